@@ -1,0 +1,1 @@
+"""Graphmill: load a graph, schedule algorithms over it, and query the results."""
