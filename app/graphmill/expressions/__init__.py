@@ -1,0 +1,1 @@
+"""The SQL expression language of every filter: parsed by lark, evaluated by Arrow."""
