@@ -1,0 +1,1 @@
+"""Users' files in, as typed Arrow batches; tables out, as exports."""

@@ -1,0 +1,149 @@
+"""Read users' files as the typed rows of one vertex or edge table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from graphmill.datatypes import KeyType, ValueType
+from graphmill.errors import Invalid
+from graphmill.formats.inference import ANY_TYPE, best_type
+from graphmill.formats.loading import Evidence, Loader, Plan
+from graphmill.formats.opening import open_sources
+from graphmill.formats.options import InputFile, ReadOptions, Target
+from graphmill.formats.report import REJECTED_FILE, FileReport, ReadReport, record_rejects
+from graphmill.formats.sources import Faults, Source
+
+Progress = Callable[[float], None]
+
+
+class TypesChanged(Exception):
+    """Later rows overturned what a sample suggested. Drop the batches so far, and read again."""
+
+
+class RowReader:
+    """`key_types` and `properties` come from the target or, where it is silent, from samples.
+
+    Rejected rows go to `rejected.csv` in `scratch`. Compressed files are unpacked there too, up to
+    `max_bytes` in all.
+    """
+
+    key_types: tuple[KeyType, ...]
+    properties: dict[str, ValueType]
+
+    def __init__(
+        self,
+        files: Sequence[InputFile],
+        target: Target,
+        options: ReadOptions,
+        scratch: Path,
+        max_bytes: int,
+    ) -> None:
+        self._target, self._options, self._rejected = target, options, scratch / REJECTED_FILE
+        sources = open_sources(files, target, options, scratch, max_bytes)
+        self._loaders = [Loader(source, target, options) for source in sources]
+        self._loaded = self._empty_ends = self._bad_rows = 0
+        self._choose_types()
+
+    def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """The rows in file order: `id`, or `src` and `dst`, and then the properties.
+
+        `progress` is told the share read. `TypesChanged` is raised at most once per reader.
+        """
+        self._loaded = self._empty_ends = self._bad_rows = 0
+        self._rejected.unlink(missing_ok=True)
+        plan = Plan(self.key_types, self.properties, self._unseen)
+        for number, loader in enumerate(self._loaders):
+            source = loader.source
+            for loaded, line, share in source.scan(
+                loader.columns.used, partial(loader.load, plan=plan)
+            ):
+                if loaded is None:
+                    self._settle(progress)
+                    raise TypesChanged
+                if loaded.bad_rows and self._options.on_error == "fail":
+                    raise _first_fault(source, line, loaded.bad_rows)
+                if rejects := loaded.empty_ends + loaded.bad_rows:
+                    record_rejects(self._rejected, source.file.name, line, rejects)
+                self._loaded += loaded.batch.num_rows
+                self._empty_ends += sum(len(faults.lines) for faults in loaded.empty_ends)
+                self._bad_rows += sum(len(faults.lines) for faults in loaded.bad_rows)
+                progress((number + share) / len(self._loaders))
+                if loaded.batch.num_rows:
+                    yield loaded.batch
+
+    def report(self) -> ReadReport:
+        """The counts are those of the latest call of `batches`."""
+        columns = [loader.columns for loader in self._loaders]
+        return ReadReport(
+            files=[self._describe(loader) for loader in self._loaders],
+            rows_read=self._loaded + self._empty_ends + self._bad_rows,
+            rows_with_empty_end=self._empty_ends,
+            bad_rows_skipped=self._bad_rows,
+            ignored_columns=list(dict.fromkeys(name for file in columns for name in file.ignored)),
+            missing_columns=[
+                name
+                for name in self.properties
+                if any(name not in file.properties for file in columns)
+            ],
+            renamed_columns={old: new for file in columns for old, new in file.renamed.items()},
+        )
+
+    def _settle(self, progress: Progress) -> None:
+        """Judge every type by every row."""
+        for number, loader in enumerate(self._loaders):
+            for evidence, _, share in loader.source.scan(loader.columns.used, loader.survey):
+                loader.evidence.add(evidence)
+                progress((number + share) / len(self._loaders))
+        self._choose_types()
+
+    def _choose_types(self) -> None:
+        ends = self._target.ends
+        whole = Evidence([])
+        for loader in self._loaders:
+            whole.add(loader.evidence)
+        self._unseen = frozenset(name for name, types in whole.types.items() if types == ANY_TYPE)
+        inferred = {name: best_type(types) for name, types in whole.types.items()}
+        self.properties = dict(self._target.properties or inferred)
+        labels: dict[str, KeyType] = {end.label: "int64" for end in ends}
+        for at, end in enumerate(ends):
+            if not all(loader.evidence.integers(at) for loader in self._loaders):
+                labels[end.label] = "string"
+        labels.update({end.label: end.key_type for end in ends if end.key_type})
+        self.key_types = tuple(labels[end.label] for end in ends)
+
+    def _describe(self, loader: Loader) -> FileReport:
+        layout, columns, roles = loader.source.layout, loader.columns, self._target.roles
+        return FileReport(
+            name=loader.source.file.name,
+            format=layout.format,
+            separator=layout.separator,
+            header=layout.header,
+            skipped_lines=layout.skipped_lines,
+            roles={role: columns.names[at] for role, at in zip(roles, columns.ends)},
+            stripped_prefixes={
+                roles[at]: f"{end.label}#"
+                for at, end in enumerate(self._target.ends)
+                if loader.evidence.prefixed(at)
+            },
+            decimal=loader.decimal,
+            date_orders={
+                name: order
+                for name, order in loader.date_orders.items()
+                if self.properties[name] in ("date", "timestamp")
+            },
+        )
+
+
+def _first_fault(source: Source, first_line: int, bad_rows: list[Faults]) -> Invalid:
+    line, reason = min(
+        (int(faults.lines[0]), faults.reasons[0].as_py())
+        for faults in bad_rows
+        if len(faults.lines)
+    )
+    unit = "line" if source.layout.separator else "row"
+    return Invalid(
+        f"{source.file.title}, {unit} {first_line + line}: {reason} With on_error=skip, such rows "
+        "are set aside."
+    )
