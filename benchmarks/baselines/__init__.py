@@ -1,0 +1,1 @@
+"""What a capable user would write without Graphmill. Nothing here imports it."""

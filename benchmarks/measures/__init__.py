@@ -1,0 +1,1 @@
+"""The experiments. Each one yields rows of the report."""
