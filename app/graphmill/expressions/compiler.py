@@ -6,14 +6,13 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphmill.datatypes import ARROW_TYPES
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.expressions import kernels, steps
-from graphmill.expressions.conversions import DOUBLE, KINDS, TYPES, scalar, spread, to_date
+from graphmill.expressions.conversions import COLUMN_KINDS, DOUBLE, TYPES, spread, to_date
 from graphmill.expressions.functions import AGGREGATES, ALIASES, FUNCTIONS, OPERATORS
 from graphmill.expressions.signatures import bind, folded, read_times, unify, widen
 from graphmill.expressions.steps import Rows, Step
-from graphmill.expressions.syntax import Call, Column, Literal, Node
+from graphmill.expressions.syntax import Column, Literal, Node
 
 _CLOCKS = ("now", "current_timestamp", "current_date")
 _BRANCHING = ("case", "case of", "if", "coalesce")
@@ -34,7 +33,7 @@ class Compiler:
 
     def compile(self, node: Node, in_branch: bool = False, in_aggregate: bool = False) -> Step:
         if isinstance(node, Literal):
-            return steps.constant(scalar(node.value))
+            return steps.literal(node.value)
         if isinstance(node, Column):
             return self._column(node.name, in_aggregate)
         name = ALIASES.get(node.name.lower(), node.name.lower())
@@ -45,7 +44,7 @@ class Compiler:
         inner = (in_branch or name in _BRANCHING, in_aggregate or name in AGGREGATES)
         args = [self.compile(arg, *inner) for arg in node.args]
         if name == "count" and not args:
-            args = [steps.constant(scalar(True))]
+            args = [steps.literal(True)]
         if name in AGGREGATES:
             return self._aggregate(name, args, node.distinct)
         step = self._clock(name, args) if name in _CLOCKS else _operation(name, args)
@@ -64,16 +63,16 @@ class Compiler:
         if not in_aggregate:
             self.outside_aggregates.add(name)
         if arrow_type == pa.null():
-            return steps.constant(scalar(None))
-        if KINDS.get(arrow_type) not in ARROW_TYPES:
+            return steps.literal(None)
+        if arrow_type not in COLUMN_KINDS:
             raise Invalid(f"Expressions cannot read column {quoted(name)}, of type {arrow_type}.")
-        return Step(KINDS[arrow_type], lambda rows: rows.values[name])
+        return Step(COLUMN_KINDS[arrow_type], lambda rows: rows.values[name])
 
     def _clock(self, name: str, args: Sequence[Step]) -> Step:
         _need(not args, name, "no arguments")
         self.uses_now = True
-        now = scalar(self._now)
-        return steps.constant(to_date(now) if name == "current_date" else now)
+        now = steps.literal(self._now)
+        return steps.constant("date", to_date(now.constant)) if name == "current_date" else now
 
     def _aggregate(self, name: str, args: Sequence[Step], distinct: bool) -> Step:
         binding = bind(name, AGGREGATES[name], args)
@@ -131,7 +130,7 @@ def _call(name: str, args: Sequence[Step]) -> Step:
         raise Invalid(f"Unknown function {quoted(name)}. {choices(name, FUNCTION_NAMES)}")
     binding = bind(name, function, args)
     if binding.kind == "null":
-        return steps.constant(scalar(None))
+        return steps.literal(None)
     return steps.call(name, binding.kind, binding.kernel, binding.args)
 
 
@@ -148,7 +147,7 @@ def _membership(args: Sequence[Step]) -> Step:
     """Constant items are looked up in one set; the others are compared one by one."""
     value, *items = read_times(args)
     if not items:
-        return steps.constant(scalar(False))
+        return steps.literal(False)
     if value.kind == "null":
         return widen(value, "bool")
     if not {arg.kind for arg in args} <= {"int64", "double", "null"}:

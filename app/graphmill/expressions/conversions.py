@@ -19,8 +19,9 @@ from graphmill.expressions.syntax import Months, Value
 Datum = Any
 Kernel = Callable[..., Datum]
 
-TYPES = {**ARROW_TYPES, "null": pa.null(), "interval": pa.duration("us"), "months": pa.int32()}
-KINDS = {arrow_type: kind for kind, arrow_type in TYPES.items()}
+# An interval is a count of microseconds, since most Arrow 8 kernels refuse its duration type.
+TYPES = {**ARROW_TYPES, "null": pa.null(), "interval": pa.int64(), "months": pa.int64()}
+COLUMN_KINDS = {arrow_type: kind for kind, arrow_type in ARROW_TYPES.items()}
 INT, DOUBLE, STRING, TIMESTAMP = (TYPES[k] for k in ("int64", "double", "string", "timestamp"))
 # pyarrow 8 looks even UTC up in the system's zone database, so calendar kernels get no zone.
 NAIVE = pa.timestamp("us")
@@ -36,21 +37,22 @@ _LITERAL_KINDS = {
     str: "string",
     datetime: "timestamp",
     date: "date",
-    timedelta: "interval",
 }
 
 
-def scalar(value: Value) -> pa.Scalar:
-    """A literal's value in Arrow."""
+def typed_scalar(value: Value) -> tuple[str, pa.Scalar]:
+    """A literal's type, and its value in Arrow."""
     if isinstance(value, Months):
-        return pa.scalar(value.count, TYPES["months"])
+        return "months", typed_scalar(value.count)[1]
+    if isinstance(value, timedelta):
+        return "interval", typed_scalar(value // timedelta(microseconds=1))[1]
     if isinstance(value, int) and not INT64_MIN <= value <= INT64_MAX:
         raise Invalid(f"{quoted(value)} does not fit in int64. Add '.0' to make it a double.")
     try:
         if isinstance(value, datetime) and value.tzinfo:
             value = value.astimezone(timezone.utc)
         kind = next(kind for cls, kind in _LITERAL_KINDS.items() if isinstance(value, cls))
-        return pa.scalar(value, TYPES[kind])
+        return kind, pa.scalar(value, TYPES[kind])
     except (StopIteration, ValueError, OverflowError):
         raise Invalid(
             f"{quoted(value)} cannot be used in an expression. "
@@ -98,7 +100,7 @@ def to_int(values: Datum) -> Datum:
 
 
 def micros(values: Datum) -> Datum:
-    """Dates and timestamps as microseconds since 1970, and intervals as their length."""
+    """Dates and timestamps as microseconds since 1970."""
     if values.type == TYPES["date"]:
         values = pc.cast(values, TIMESTAMP)
     return pc.cast(values, INT)

@@ -134,7 +134,9 @@ OPERATORS = {
         {
             **_additive(pc.subtract_checked, -1),
             "date, date -> int64": kernels.days_between,
-            "timestamp, timestamp -> interval": pc.subtract_checked,
+            "timestamp, timestamp -> interval": lambda later, earlier: pc.subtract(
+                convert.micros(later), convert.micros(earlier)
+            ),
         },
     ),
     "*": Function("Multiplies.", _arithmetic(pc.multiply_checked)),

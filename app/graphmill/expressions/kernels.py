@@ -20,8 +20,8 @@ _MAX_GROWTH = 100_000
 def compare_mixed(compare: Kernel, left: Datum, right: Datum) -> Datum:
     """Compare an int64 with a double exactly, except that the double 2^63 counts as 2^63-1."""
     rough = [side if side.type == DOUBLE else convert.to_double(side) for side in (left, right)]
-    # Rounding keeps order, and below 2^53 it changes nothing, so only large ties are in doubt.
-    if any(isinstance(side, pa.Scalar) and abs(side.as_py() or 0) < 2**53 for side in rough):
+    # Rounding keeps order, so only ties are in doubt, and most constants rule out a false tie.
+    if any(isinstance(side, pa.Scalar) and _ties_truly(side) for side in (left, right)):
         return compare(*rough)
     tied = pc.equal(*rough)
     exact = [s if s.type == INT else convert.to_int(only_where(tied, s)) for s in (left, right)]
@@ -36,7 +36,7 @@ def member_test(arrow_type: pa.DataType, items: Sequence[pa.Scalar]) -> Kernel:
         values = [INT64_MAX if value == 2**63 else value for value in values]
         values = [int(v) for v in values if INT64_MIN <= v <= INT64_MAX and v == int(v)]
     elif arrow_type == DOUBLE:
-        values = [float(value) for value in values if float(value) == value or value == INT64_MAX]
+        values = [float(value) for value in values if _is_double(value)]
         # Arrow hashes the two zeros apart.
         values += [0.0, -0.0] if 0 in values else []
     options = pc.SetLookupOptions(pa.array(values, arrow_type))
@@ -163,6 +163,16 @@ def truncate_time(unit: str, time: Datum) -> Datum:
     if unit.lower() not in units:
         raise ValueError(f"the unit must be one of {', '.join(units)}")
     return pc.floor_temporal(time.cast(convert.NAIVE), unit=unit.lower()).cast(convert.TIMESTAMP)
+
+
+def _ties_truly(constant: pa.Scalar) -> bool:
+    value = constant.as_py() or 0
+    return bool(_is_double(value) if constant.type == INT else abs(value) < 2**53)
+
+
+def _is_double(value: float) -> bool:
+    """Whether some double equals this number."""
+    return float(value) == value or value == INT64_MAX
 
 
 def _nonzero(divisor: Datum) -> Datum:

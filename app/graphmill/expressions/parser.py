@@ -6,8 +6,10 @@ from datetime import timedelta
 from functools import cache, lru_cache
 from typing import Any
 
-from lark import Lark, Token, Transformer, v_args
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
+from lark.lark import Lark
+from lark.lexer import Token
+from lark.visitors import Transformer, v_args
 
 from graphmill.datatypes import ARROW_TYPES
 from graphmill.errors import Invalid, choices, quoted

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphmill.errors import Invalid, quoted
 from graphmill.expressions import steps
-from graphmill.expressions.conversions import CASTS, TYPES, Datum, Kernel, read_time, scalar, spread
+from graphmill.expressions.conversions import CASTS, TYPES, Datum, Kernel, read_time, spread
 from graphmill.expressions.functions import Function
 from graphmill.expressions.steps import Rows, Step
 
@@ -73,7 +73,7 @@ def widen(step: Step, kind: str) -> Step:
     if step.kind == kind:
         return step
     if step.kind == "null" or (step.constant is not None and not step.constant.is_valid):
-        return steps.constant(pa.scalar(None, TYPES[kind]))
+        return steps.constant(kind, pa.scalar(None, TYPES[kind]))
     return folded(steps.call(f"cast {kind}", kind, CASTS[kind][step.kind], [step]), [step])
 
 
@@ -81,7 +81,7 @@ def folded(step: Step, args: Sequence[Step]) -> Step:
     """The step, computed now if all its arguments are constant."""
     if any(arg.constant is None for arg in args):
         return step
-    return steps.constant(spread(step.run(Rows({}, 1)), 1)[0])
+    return steps.constant(step.kind, spread(step.run(Rows({}, 1)), 1)[0])
 
 
 @cache
@@ -116,7 +116,7 @@ def _as_time(step: Step) -> Step:
     if step.kind != "string" or step.constant is None or not step.constant.is_valid:
         return step
     moment = read_time(step.constant.as_py())
-    return steps.constant(scalar(moment.date() if moment.time() == time() else moment))
+    return steps.literal(moment.date() if moment.time() == time() else moment)
 
 
 def _fill(name: str, binding: Binding, fixed: list[int]) -> Binding:

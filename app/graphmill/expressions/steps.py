@@ -6,13 +6,15 @@ when a kernel fails does it ask which rows count, and try again with the others 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.errors import Invalid, quoted
-from graphmill.expressions.conversions import KINDS, Datum, Kernel, only_where, spread
+from graphmill.expressions.conversions import Datum, Kernel, only_where, spread, typed_scalar
+from graphmill.expressions.syntax import Value
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,12 @@ class Step:
     constant: pa.Scalar | None = None
 
 
-def constant(value: pa.Scalar) -> Step:
-    return Step(KINDS[value.type], lambda rows: value, value)
+def constant(kind: str, value: pa.Scalar) -> Step:
+    return Step(kind, lambda rows: value, value)
+
+
+def literal(value: Value) -> Step:
+    return constant(*typed_scalar(value))
 
 
 def shared(step: Step) -> Step:
@@ -68,7 +74,12 @@ def call(name: str, kind: str, kernel: Kernel, args: Sequence[Step]) -> Step:
         try:
             return kernel(*values)
         except ValueError as error:
-            raise _fault(name, kernel, values, error) from None
+            row, reason = _first_fault(kernel, values, error)
+        shown = " and ".join(_shown(arg.kind, value) for arg, value in zip(args, row))
+        raise Invalid(
+            f"Cannot apply {quoted(name)} to {shown}: {reason[:120]}. "
+            "Correct the value, or leave it out with CASE."
+        )
 
     return Step(kind, run)
 
@@ -86,7 +97,7 @@ def connective(name: str, terms: Sequence[Step]) -> Step:
             result = combine(result, term.run(rows.guarded(partial(undecided, result))))
         return result
 
-    return Step("bool", run) if terms else constant(pa.scalar(not decisive))
+    return Step("bool", run) if terms else literal(not decisive)
 
 
 def case(branches: Sequence[tuple[Step, Step]], otherwise: Step) -> Step:
@@ -117,7 +128,9 @@ def coalesce(options: Sequence[Step]) -> Step:
     return Step(options[0].kind, run)
 
 
-def _fault(name: str, kernel: Kernel, values: list[pa.Array], error: ValueError) -> Invalid:
+def _first_fault(
+    kernel: Kernel, values: list[pa.Array], error: ValueError
+) -> tuple[list[pa.Scalar], str]:
     """Arrow does not say which row failed, so halve the rows until one is left."""
     while (half := len(values[0]) // 2) > 0:
         try:
@@ -130,9 +143,10 @@ def _fault(name: str, kernel: Kernel, values: list[pa.Array], error: ValueError)
         kernel(*values)
     except ValueError as own_error:
         error = own_error
-    found = [value[0].as_py() for value in values]
-    shown = " and ".join(quoted(v) if isinstance(v, str) else str(v) for v in found)
-    return Invalid(
-        f"Cannot apply {quoted(name)} to {shown}: {str(error)[:120]}. "
-        "Correct the value, or leave it out with CASE."
-    )
+    return [value[0] for value in values], str(error)
+
+
+def _shown(kind: str, value: pa.Scalar) -> str:
+    if kind == "interval":
+        return str(timedelta(microseconds=value.as_py()))
+    return quoted(value.as_py()) if kind == "string" else str(value.as_py())
