@@ -1,0 +1,84 @@
+"""The base of every model that users fill in, and the strict types of its fields."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic import BaseModel, ConstrainedFloat, ConstrainedInt, ConstrainedStr, Extra
+
+from graphmill.datatypes import INT64_MAX
+from graphmill.errors import quoted
+
+MAX_KEY_BYTES = 4096
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
+
+
+class Input(BaseModel):
+    class Config:
+        extra = Extra.forbid
+        allow_population_by_field_name = True
+
+
+class _Checked(ConstrainedStr):
+    @classmethod
+    def __get_validators__(cls) -> Iterator[Callable[..., Any]]:  # type: ignore[override]
+        yield cls.check
+
+    @classmethod
+    def check(cls, value: object) -> str:
+        if not isinstance(value, str):
+            raise ValueError(f"{quoted(value)} is not text")
+        return value
+
+
+class Name(_Checked):
+    """The name of a graph, table or job."""
+
+    regex = _NAME
+
+    @classmethod
+    def check(cls, value: object) -> str:
+        if not _NAME.fullmatch(name := super().check(value)):
+            raise ValueError(
+                f"{quoted(value)} is not a name; use up to 100 letters, digits, '_' and '-', "
+                "starting with a letter or '_'"
+            )
+        return name
+
+
+class Key(_Checked):
+    """A vertex key, given as text or as an integer. Spaces around it are not part of it."""
+
+    @classmethod
+    def check(cls, value: object) -> str:
+        key = str(value) if type(value) is int else super().check(value).strip(" \t")
+        if not 0 < len(key.encode()) <= MAX_KEY_BYTES:
+            raise ValueError(f"a key has 1 to {MAX_KEY_BYTES} bytes, unlike {quoted(value)}")
+        return key
+
+    @classmethod
+    def __modify_schema__(cls, field_schema: dict[str, Any]) -> None:
+        del field_schema["type"]
+        field_schema["anyOf"] = [{"type": "string"}, {"type": "integer"}]
+
+
+class Count(ConstrainedInt):
+    """A whole number from 1 up. Pydantic's plain `int` would take 1.5 and true."""
+
+    strict, ge, le = True, 1, INT64_MAX
+
+
+class Number(ConstrainedFloat):
+    """A finite number from 0 up, which keeps its JSON type. Pydantic's `float` would take NaN."""
+
+    ge = 0
+
+    @classmethod
+    def __get_validators__(cls) -> Iterator[Callable[..., Any]]:  # type: ignore[override]
+        yield cls.check
+
+    @classmethod
+    def check(cls, value: Any) -> Any:
+        if type(value) not in (int, float) or not 0 <= value <= INT64_MAX:
+            raise ValueError(f"{quoted(value)} is not a number from 0 up")
+        return value

@@ -1,0 +1,1 @@
+"""Immutable, memory-mapped segments: the files that every table is made of."""

@@ -1,0 +1,1 @@
+"""Tables: segments on disk joined with their versions in the catalog."""

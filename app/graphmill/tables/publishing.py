@@ -1,0 +1,180 @@
+"""Every change to a table's contents: write the files first, then add a manifest or a log entry."""
+
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from sqlmodel import Session, col, select
+
+from graphmill.catalog.database import Transaction, delete_where, update_where
+from graphmill.catalog.models import LogEntry, Manifest, TableRecord, utc_now
+from graphmill.tables.folders import FrozenTable
+from graphmill.tables.layout import Layout
+from graphmill.tables.log import Changes, Tail
+from graphmill.tables.store import Store, manifest_under, served_manifest
+
+Cause = Literal["created", "import", "writes", "run", "restore"]
+
+# How long a cursor can go on reading a state that small writes or compaction have left behind.
+CURSOR_GRACE = timedelta(minutes=10)
+
+
+def create_table(
+    transaction: Transaction, graph_id: int, name: str, layout: Layout, job_id: int | None = None
+) -> TableRecord:
+    """A vertex or edge table starts with an empty version; a result has none until it is run."""
+    table = TableRecord(graph_id=graph_id, name=name, layout=layout.dict(), job_id=job_id)
+    transaction.add(table)
+    transaction.flush()
+    version = transaction.tick()
+    if job_id is None:
+        transaction.add(Manifest(table_id=table.id, version=version, cause="created", segments=[]))
+    return table
+
+
+def publish(
+    store: Store,
+    transaction: Transaction,
+    table: TableRecord,
+    cause: Cause,
+    segments: list[str],
+    append: bool = False,
+    **details: Any,
+) -> Manifest:
+    """Make a new version of these segments, or of the served ones and these.
+
+    `details` are further fields of the manifest; with `blocked`, it is kept but not served.
+    """
+    if table.job_id is None:
+        before = fold_log(store, transaction, table)
+        segments = [*before.segments, *segments] if append else segments
+        if before.cause == "created":
+            transaction.delete(before)
+    manifest = Manifest(
+        table_id=table.id, version=transaction.tick(), cause=cause, segments=segments, **details
+    )
+    transaction.add(manifest)
+    if manifest.blocked is None:
+        table.refreshed = manifest.version
+    _evict(store, transaction, table)
+    return manifest
+
+
+def restore(store: Store, transaction: Transaction, table: TableRecord, version: int) -> Manifest:
+    """Serve a kept version again, or release a blocked one, as a new version."""
+    old = _settled(store, transaction, table, version)
+    details = {"layout": old.layout, "run_id": old.run_id, "restored_from": version}
+    return publish(store, transaction, table, "restore", old.segments, **details)
+
+
+def append_changes(
+    store: Store, transaction: Transaction, table: TableRecord, changes: Changes
+) -> bool:
+    """Log one batch. Returns whether that filled the log, which is then a new segment."""
+    base = served_manifest(transaction, table)
+    before = store.tail(transaction, table, base)
+    entry = LogEntry(
+        table_id=table.id, seq=transaction.tick(), base=base.version, changes=changes.encode()
+    )
+    transaction.add(entry)
+    # The longer tail stays out of the store's cache, since this transaction may yet roll back.
+    tail = before.extended([entry])
+    if tail.is_full:
+        _fold(store, transaction, base, tail)
+    return tail.is_full
+
+
+def fold_log(store: Store, transaction: Transaction, table: TableRecord) -> Manifest:
+    """The served manifest, once the log's entries, if any, are a segment of it."""
+    base = served_manifest(transaction, table)
+    if base.layout is not None:
+        return base
+    tail = store.tail(transaction, table, base)
+    return _fold(store, transaction, base, tail) if tail.batches else base
+
+
+def freeze(
+    store: Store, transaction: Transaction, table: TableRecord, version: int | None = None
+) -> FrozenTable:
+    """The served version or a given one, in a form that a child process can open."""
+    if version is None:
+        manifest = fold_log(store, transaction, table)
+    else:
+        manifest = _settled(store, transaction, table, version)
+    return FrozenTable(
+        name=table.name,
+        table_id=table.id,
+        layout=manifest.layout or table.layout,
+        version=manifest.version,
+        published_at=manifest.published_at,
+        manifest=manifest.id,
+        segments=manifest.segments,
+    )
+
+
+def swap_segments(transaction: Transaction, table: TableRecord, old: list[str], new: str) -> bool:
+    """Put one segment in the place of the neighbours that it was merged from, if they are served."""
+    served = served_manifest(transaction, table)
+    start = served.segments.index(old[0]) if old[0] in served.segments else 0
+    if served.segments[start : start + len(old)] != old:
+        return False
+    segments = [*served.segments[:start], new, *served.segments[start + len(old) :]]
+    transaction.add(Manifest(**served.dict(exclude={"id", "segments"}), segments=segments))
+    served.expires_at = _grace_end()
+    transaction.tick()
+    return True
+
+
+def kept_versions(session: Session, table: TableRecord) -> list[Manifest]:
+    """Newest first."""
+    query = select(Manifest).where(
+        Manifest.table_id == table.id, col(Manifest.expires_at).is_(None)
+    )
+    return session.exec(query.order_by(col(Manifest.version).desc())).all()
+
+
+def _settled(store: Store, transaction: Transaction, table: TableRecord, version: int) -> Manifest:
+    """A manifest, perhaps unsaved, that holds the whole of a version."""
+    base = manifest_under(transaction, table, version)
+    if base.version == version:
+        return base
+    return _with_tail(store, base, store.tail(transaction, table, base, version))
+
+
+def _with_tail(store: Store, base: Manifest, tail: Tail) -> Manifest:
+    # No run owns this segment. The sweep spares it because it waits for this transaction.
+    segments = [*base.segments, store.folders.add_segment("log", tail.segment)]
+    return Manifest(
+        table_id=base.table_id,
+        version=tail.seq,
+        cause="writes",
+        segments=segments,
+        published_at=tail.written_at,
+    )
+
+
+def _fold(store: Store, transaction: Transaction, base: Manifest, tail: Tail) -> Manifest:
+    manifest = _with_tail(store, base, tail)
+    transaction.add(manifest)
+    transaction.flush()
+    transaction.tick()
+    # A stream of small writes counts as one version, so that it cannot push out the last import.
+    if base.cause in ("writes", "created"):
+        base.expires_at = _grace_end()
+    folded = LogEntry.table_id == base.table_id, LogEntry.seq > base.version
+    update_where(transaction, LogEntry, *folded, expires_at=_grace_end())
+    return manifest
+
+
+def _evict(store: Store, transaction: Transaction, table: TableRecord) -> None:
+    """Blocked versions are counted apart, so that they never push out a published one."""
+    kept, limit = kept_versions(transaction, table), store.settings.keep_versions
+    published = [manifest.version for manifest in kept if manifest.blocked is None]
+    blocked = [manifest.version for manifest in kept if manifest.blocked is not None]
+    if old := published[limit:] + blocked[limit:]:
+        delete_where(
+            transaction, Manifest, Manifest.table_id == table.id, col(Manifest.version).in_(old)
+        )
+
+
+def _grace_end() -> datetime:
+    return utc_now() + CURSOR_GRACE

@@ -1,0 +1,76 @@
+"""Removes what nothing needs any more: old versions' files, and whatever a crash left behind."""
+
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from sqlmodel import col, or_, select
+
+from graphmill.catalog.database import Transaction, delete_where
+from graphmill.catalog.models import (
+    ACTIVE_STATUSES,
+    LogEntry,
+    Manifest,
+    Receipt,
+    RunRecord,
+    utc_now,
+)
+from graphmill.tables.store import Store
+
+# An upload belongs to no run until it is complete, so it is judged by how long it has been still.
+_ABANDONED_UPLOAD_SECONDS = 3600
+_REPORT_SECONDS = 30 * 86400
+
+
+def sweep(store: Store) -> None:
+    """Readers are not disturbed: a file that is mapped stays readable after it is removed."""
+    folders = store.folders
+    # Listed first: whatever is here already is in the catalog by the time that we hold its lock,
+    # or belongs to an active run, or is an orphan.
+    segments, scratch, uploads, reports = (
+        list(folder.iterdir())
+        for folder in (folders.segments, folders.scratch, folders.uploads, folders.reports)
+    )
+    with store.catalog.write() as transaction:
+        for model in (Manifest, LogEntry, Receipt):
+            delete_where(transaction, model, col(model.expires_at) < utc_now())
+        active = _run_ids(transaction, col(RunRecord.status).in_(ACTIVE_STATUSES))
+        used = _used_segments(transaction)
+        known = _run_ids(transaction, col(RunRecord.id).in_([p.name for p in uploads + reports]))
+
+    def unowned(paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if path.name.partition(".")[0] not in active]
+
+    doomed = [path for path in unowned(segments) if path.name not in used] + unowned(scratch)
+    doomed += [
+        path
+        for path in unowned(uploads)
+        if path.name in known or _idle_seconds(path) > _ABANDONED_UPLOAD_SECONDS
+    ]
+    doomed += [p for p in reports if p.name not in known or _idle_seconds(p) > _REPORT_SECONDS]
+    for path in doomed:
+        shutil.rmtree(path, ignore_errors=True)
+    store.release_swept()
+
+
+def _run_ids(transaction: Transaction, condition: object) -> set[str]:
+    return set(transaction.exec(select(RunRecord.id).where(condition)))
+
+
+def _used_segments(transaction: Transaction) -> set[str]:
+    """Those of every version, of active runs' inputs, and of the inputs behind kept results."""
+    used = {name for names in transaction.exec(select(Manifest.segments)) for name in names}
+    pinning = or_(
+        col(RunRecord.status).in_(ACTIVE_STATUSES), col(RunRecord.id).in_(select(Manifest.run_id))
+    )
+    for inputs in transaction.exec(select(RunRecord.inputs).where(pinning)):
+        used.update(name for table in inputs for name in table["segments"])
+    return used
+
+
+def _idle_seconds(folder: Path) -> float:
+    try:
+        return time.time() - max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+    except FileNotFoundError:
+        return 0
