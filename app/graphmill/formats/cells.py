@@ -10,6 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.formats.options import MAX_COLUMNS, MAX_ROW_BYTES
+from graphmill.formats.words import (
+    HIGH_BITS,
+    ONES,
+    eight_digits,
+    first_match,
+    load,
+    load_clipped,
+    store,
+)
 from graphmill.parallel import Array, kernel
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _MINUS, _ZERO, _BACKSLASH, _N = b'\t\n\r "-0\\N'
@@ -20,29 +29,41 @@ UNCLOSED, OVERLONG = 1, 2
 # The cell count of a row that has text after a closing quote.
 MISQUOTED = -1
 _u8 = np.uint64
+_ZEROS = ONES * _u8(_ZERO)
+# Added to a byte, this sets its high bit if it is past nine.
+_PAST_NINE = ONES * _u8(128 - 10)
+
+
+class Workspace:
+    """Room to cut `size` bytes, which `Cells` use until the next are made in it.
+
+    It is sized for the worst case, but only the pages that are written to take memory.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.bounds = np.empty(2 * (size + _MAX_CELLS), np.int32)
+        self.rows = np.empty((_ROW_FIELDS, size // 2 + 1), np.int32)
 
 
 class Cells:
     """The rows that begin in `data[:stop]`; the last may run on past it. Empty rows are left out.
 
     Per row: `counts` of cells, `extents` (the count up to the last cell with a value), `lines`
-    (from 0), and the `starts` and `stops` of its text. `end` and `line_count` tell how far cutting
-    went, and `fault` why it went no further.
+    (from 0), and the `starts` and `lengths` of its text. `end` and `line_count` tell how far
+    cutting went, and `fault` why it went no further.
     """
 
-    def __init__(self, data: Array, stop: int, separator: str) -> None:
-        marks, breaks, quotes, bits = _census(data[:stop], ord(separator))
-        self._data = data
-        self._bounds = np.empty(2 * (marks + breaks + _MAX_CELLS + 1), np.int64)
-        rows = np.empty((_ROW_FIELDS, breaks + 1), np.int64)
-        size, self.end, self.line_count, self.fault = _cut(
-            data, stop, ord(separator), self._bounds, rows.reshape(-1)
+    def __init__(
+        self, data: Array, stop: int, separator: str, space: Workspace | None = None
+    ) -> None:
+        space = space or Workspace(stop)
+        self._data, self._bounds = data, space.bounds
+        size, self.end, self.line_count, self.fault, self.quoted, high = _cut(
+            data, stop, ord(separator), space.bounds, space.rows.reshape(-1)
         )
-        self._firsts, self.counts, self.extents, self.lines, self.starts, self.stops = rows[
-            :, :size
-        ]
-        self.quoted = quotes > 0 or self.end > stop
-        self.ascii = bits < 128 and not (data[stop : self.end] > 127).any()
+        rows = space.rows[:, :size]
+        self._firsts, self.counts, self.extents, self.lines, self.starts, self.lengths = rows
+        self.surely_ascii = not (high or self.quoted)
 
     def text(self, column: int, rows: Array | slice) -> pa.Array:
         """One column of the given rows. Empty cells and a bare `\\N` are null."""
@@ -53,13 +74,14 @@ class Cells:
         numbers, misfits = _numbers(self._data, self._bounds, self._firsts[rows], 2 * column)
         return None if misfits else numbers
 
-    def rows_like(self, header: list[str], rows: Array | slice) -> Array:
-        """Those of the given rows whose cells are the header's."""
-        found = np.arange(len(self.lines))[rows]
+    def rows_like(self, header: list[str]) -> Array:
+        """The rows whose cells are the header's."""
         length = sum(len(name.encode()) + 1 for name in header) - 1
-        # Lengths rule out nearly every row; the second is for quotes around each name.
-        spare = (self.stops - self.starts)[rows] - length
-        found = found[(spare == 0) | (spare == 2 * len(header))]
+        # Lengths rule out nearly every row; the second allows for quotes around each name.
+        found = np.flatnonzero(
+            (self.lengths == length) | (self.lengths == length + 2 * len(header))
+        )
+        found = found[self.counts[found] == len(header)]
         for column, name in enumerate(header):
             if len(found):
                 same = pc.equal(self.text(column, found).fill_null(""), name)
@@ -68,13 +90,14 @@ class Cells:
 
     def row_text(self, rows: Array) -> pa.Array:
         """The given rows as the file has them."""
-        bounds = np.column_stack((self.starts[rows], self.stops[rows])).reshape(-1)
-        return _strings(self._data, bounds, np.arange(0, len(bounds), 2), 0, False)
+        starts = self.starts[rows]
+        bounds = np.column_stack((starts, starts + self.lengths[rows])).reshape(-1)
+        return _strings(self._data, bounds, np.arange(0, len(bounds), 2, np.int32), 0, False)
 
     def split_rows(self, limit: int) -> list[list[str]]:
         """The cells of the first rows, as Python strings."""
         counts = self.counts[:limit].clip(0, _MAX_CELLS).tolist()
-        spans = np.arange(0, 2 * sum(counts), 2)
+        spans = np.arange(0, 2 * sum(counts), 2, np.int32)
         cells = iter(_strings(self._data, self._bounds, spans, 0, True).to_pylist())
         return [[(next(cells) or "").strip() for _ in range(count)] for count in counts]
 
@@ -84,7 +107,7 @@ def plain_integers(text: pa.Array) -> pa.Array:
     if text.null_count:
         text = text.fill_null("")
     _, offsets, data = text.buffers()
-    spans = np.arange(text.offset, text.offset + len(text))
+    spans = np.arange(text.offset, text.offset + len(text), dtype=np.int32)
     bounds = np.frombuffer(offsets or b"", np.int64)
     return _numbers(np.frombuffer(data or b"", np.uint8), bounds, spans, 0)[0]
 
@@ -99,7 +122,7 @@ def _numbers(data: Array, bounds: Array, firsts: Array, shift: int) -> tuple[pa.
 def _strings(data: Array, bounds: Array, firsts: Array, shift: int, unquote: bool) -> pa.Array:
     size = len(firsts)
     offsets, valid = pa.allocate_buffer(8 * size + 8), np.empty(size, np.bool_)
-    text = pa.allocate_buffer(_measure(bounds, firsts, shift))
+    text = pa.allocate_buffer(_measure(bounds, firsts, shift) + 8)
     outputs = np.frombuffer(offsets, np.int64), np.frombuffer(text, np.uint8), valid
     _gather(data, bounds, firsts, shift, unquote, *outputs)
     return pa.Array.from_buffers(pa.large_string(), size, [_bitmap(valid), offsets, text])
@@ -107,20 +130,6 @@ def _strings(data: Array, bounds: Array, firsts: Array, shift: int, unquote: boo
 
 def _bitmap(valid: Array) -> pa.Buffer | None:
     return None if valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
-
-
-@kernel("u1[], u1")
-def _census(data: Array, separator: int) -> tuple[int, int, int, int]:
-    """Upper bounds on separators and line ends, the count of quotes, and all bytes or-ed."""
-    marks = breaks = quotes = bits = np.uint32(0)
-    other = np.uint8(_TAB if separator == _SPACE else separator)
-    for at in range(len(data)):
-        byte = data[at]
-        marks = np.uint32(marks + ((byte == separator) | (byte == other)))
-        breaks = np.uint32(breaks + ((byte == _LF) | (byte == _CR)))
-        quotes = np.uint32(quotes + (byte == _QUOTE))
-        bits = np.uint32(bits | byte)
-    return int(marks), int(breaks), int(quotes), int(bits)
 
 
 @kernel()
@@ -149,10 +158,10 @@ def _closing_quote(data: Array, at: int) -> tuple[int, int]:
     return at, breaks
 
 
-@kernel("u1[], i8, u1, i8[]!, i8[]!")
+@kernel("u1[], i8, i8, i4[]!, i4[]!")
 def _cut(
     data: Array, stop: int, separator: int, bounds: Array, rows: Array
-) -> tuple[int, int, int, int]:
+) -> tuple[int, int, int, int, bool, bool]:
     """Fill `bounds` with each cell's start and stop. A quoted cell keeps its opening quote.
 
     Indexes are cast to unsigned in the inner loops, which spares numba's check for negative ones.
@@ -160,26 +169,34 @@ def _cut(
     size, room = len(data), len(rows) // _ROW_FIELDS
     other = _TAB if separator == _SPACE else separator
     at = line = used = row = 0
+    bits, quoted = _u8(0), False
     while at < stop:
         start, first, count, extent, inner, misquoted = at, used, 0, 0, 0, False
         while True:
-            left = at = _skip_blanks(data, at, separator)
-            closed = -1
-            if at < size and data[_u8(at)] == _QUOTE:
-                closed, breaks = _closing_quote(data, at + 1)
-                if closed >= size:
-                    return row, start, line, UNCLOSED
-                inner += breaks
-                at = closed + 1
-            while at < size:
-                byte = data[_u8(at)]
-                if byte == separator or (
-                    byte <= _CR and (byte == _LF or byte == _CR or byte == other)
-                ):
+            left, closed = at, -1
+            if at < size and data[_u8(at)] <= _QUOTE:
+                left = at = _skip_blanks(data, at, separator)
+                if at < size and data[at] == _QUOTE:
+                    closed, breaks = _closing_quote(data, at + 1)
+                    if closed >= size:
+                        return row, start, line, UNCLOSED, True, True
+                    at, inner, quoted = closed + 1, inner + breaks, True
+            while True:
+                word = load(data, at) if at + 8 <= size else load_clipped(data, at)
+                bits |= word
+                step = first_match(word, separator, _CR + 1)
+                if step == 8:
+                    at += 8
+                    continue
+                at += step
+                byte = data[_u8(at)] if at < size else _LF
+                if byte == separator or byte == _LF or byte == _CR or byte == other:
                     break
                 at += 1
             right = at
-            while right > left and (data[_u8(right - 1)] in (_SPACE, _TAB)):
+            while right > left and data[_u8(right - 1)] <= _SPACE:
+                if data[right - 1] != _SPACE and data[right - 1] != _TAB:
+                    break
                 right -= 1
             if closed >= 0:
                 misquoted |= right > closed + 1
@@ -190,64 +207,66 @@ def _cut(
             count += 1
             if right > left:
                 extent = count
+            if byte == _LF or byte == _CR:
+                break
+            at += 1
             if separator == _SPACE:
                 at = _skip_blanks(data, at, separator)
-            if at == size or data[_u8(at)] == _LF or data[_u8(at)] == _CR:
-                break
-            if separator != _SPACE:
-                at += 1
+                if at == size or data[at] == _LF or data[at] == _CR:
+                    break
         if misquoted and inner:
-            return row, start, line, UNCLOSED
+            return row, start, line, UNCLOSED, True, True
         if at - start > MAX_ROW_BYTES:
-            return row, start, line, OVERLONG
+            return row, start, line, OVERLONG, False, False
         if misquoted or not extent:
             used = first
         if misquoted or extent:
-            rows[row], rows[room + row] = first, MISQUOTED if misquoted else count
-            rows[2 * room + row], rows[3 * room + row] = extent, line
-            rows[4 * room + row], rows[5 * room + row] = start, at
+            fields = first, MISQUOTED if misquoted else count, extent, line, start, at - start
+            for field in range(_ROW_FIELDS):
+                rows[_u8(field * room + row)] = fields[field]
             row += 1
         line += inner + 1
-        at += 2 if at + 1 < size and data[at] == _CR and data[at + 1] == _LF else 1
-    return row, min(at, size), line, 0
+        at += 2 if at + 1 < size and data[_u8(at)] == _CR and data[at + 1] == _LF else 1
+    return row, min(at, size), line, 0, quoted, bool(bits & HIGH_BITS)
 
 
-@kernel("u1[], i8[], i8[], i8, i8[]!, b1[]!")
+@kernel("u1[], i4[], i4[], i8, i8[]!, b1[]!", "u1[], i8[], i4[], i8, i8[]!, b1[]!")
 def _parse(data: Array, bounds: Array, firsts: Array, shift: int, out: Array, valid: Array) -> int:
     """Read plain integers, and count the cells that hold anything else."""
     misfits = 0
     for row in range(len(firsts)):
         left, right = bounds[_u8(firsts[row] + shift)], bounds[_u8(firsts[row] + shift + 1)]
-        out[row], valid[row] = 0, False
-        if left == right:
-            continue
         negative = left < right and data[_u8(left)] == _MINUS
-        left += negative
+        at = left + negative
+        value, plain = _u8(0), False
         # Nineteen digits cannot wrap an unsigned sum.
-        plain = 0 < right - left <= 19
-        value = _u8(0)
-        if plain:
-            for at in range(left, right):
-                digit = _u8(data[_u8(at)]) - _u8(_ZERO)
-                plain &= bool(digit < _u8(10))
-                value = value * _u8(10) + digit
-            plain &= data[_u8(left)] != _ZERO or (right - left == 1 and not negative)
-        if plain and value <= _u8(2**63 - 1) + _u8(negative):
-            out[row], valid[row] = -np.int64(value) if negative else np.int64(value), True
-        else:
-            misfits += 1
+        if 0 < right - at <= 19:
+            plain = data[_u8(at)] != _ZERO or right - left == 1
+            odd = ((right - at - 1) & 7) + 1
+            word = load(data, at) if at + 8 <= len(data) else load_clipped(data, at)
+            digits = (word ^ _ZEROS) << _u8(64 - 8 * odd)
+            value, over = eight_digits(digits), digits | (digits + _PAST_NINE)
+            at += odd
+            while at < right:
+                digits = load(data, at) ^ _ZEROS
+                value = value * _u8(10**8) + eight_digits(digits)
+                over |= digits | (digits + _PAST_NINE)
+                at += 8
+            plain &= ((over & HIGH_BITS) == 0) & (value <= _u8(2**63 - 1) + _u8(negative))
+        out[row], valid[row] = np.int64(value) * (1 - 2 * negative), plain
+        misfits += (left < right) & (not plain)
     return misfits
 
 
-@kernel("i8[], i8[], i8")
+@kernel("i4[], i4[], i8")
 def _measure(bounds: Array, firsts: Array, shift: int) -> int:
     total = 0
     for first in firsts:
-        total += bounds[first + shift + 1] - bounds[first + shift]
+        total += bounds[_u8(first + shift + 1)] - bounds[_u8(first + shift)]
     return total
 
 
-@kernel("u1[], i8[], i8[], i8, b1, i8[]!, u1[]!, b1[]!")
+@kernel("u1[], i4[], i4[], i8, b1, i8[]!, u1[]!, b1[]!")
 def _gather(
     data: Array,
     bounds: Array,
@@ -258,6 +277,7 @@ def _gather(
     text: Array,
     valid: Array,
 ) -> None:
+    """Copy the cells into `text`, which has a word to spare at its end."""
     used = offsets[0] = 0
     for row in range(len(firsts)):
         left, right = bounds[_u8(firsts[row] + shift)], bounds[_u8(firsts[row] + shift + 1)]
@@ -271,7 +291,10 @@ def _gather(
                 used += 1
                 left += 2 if data[_u8(left)] == _QUOTE else 1
         else:
-            for step in range(right - left):
-                text[_u8(used + step)] = data[_u8(left + step)]
+            at = left
+            while at < right:
+                word = load(data, at) if at + 8 <= len(data) else load_clipped(data, at)
+                store(text, used + at - left, word)
+                at += 8
             used += right - left
         offsets[row + 1] = used

@@ -7,9 +7,9 @@ block is then read again from there. So no thread has to scan the file for quote
 
 import codecs
 import mmap
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Generic
 
 import numpy as np
@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.errors import Invalid
-from graphmill.formats.cells import MISQUOTED, OVERLONG, UNCLOSED, Cells
+from graphmill.formats.cells import MISQUOTED, OVERLONG, UNCLOSED, Cells, Workspace
 from graphmill.formats.options import MAX_ROW_BYTES, InputFile, ReadOptions, Target
 from graphmill.formats.sniffing import LINE_END, sniff
 from graphmill.formats.sources import BLOCKS_PER_THREAD, Block, Faults, Result
@@ -27,7 +27,8 @@ from graphmill.parallel import Array, parallel_map, thread_count
 BLOCK_BYTES = 4 << 20
 SAMPLE_BYTES = 64 << 10
 _FAULTS = {
-    UNCLOSED: "a quote opens and is not closed. Close it, and double any quote inside a value.",
+    UNCLOSED: f"a quote opens and is not closed within {MAX_ROW_BYTES:,} bytes. Close it, and "
+    "double any quote inside a value.",
     OVERLONG: f"the row is longer than {MAX_ROW_BYTES:,} bytes. Shorten it, or close its quote.",
 }
 
@@ -52,7 +53,7 @@ class _Block:
             )
             self.malformed.append(self._faults(rows, reasons))
             self._rows = np.flatnonzero(~misfits)
-        if header and len(repeats := cells.rows_like(header, self._rows)):
+        if header and len(repeats := cells.rows_like(header)):
             reason = "the header comes again. Remove it, or import the parts as separate files."
             self.malformed.append(self._faults(repeats, pa.repeat(reason, len(repeats))))
             self._rows = np.setdiff1d(np.flatnonzero(~misfits), repeats)
@@ -92,7 +93,9 @@ class DelimitedFile:
         head = head[start : cut.end() if cut else len(head)]
         if undecodable := _undecodable(head):
             raise Invalid(f"{file.title}, line {undecodable[0] + 1}: {undecodable[1]}")
-        self.layout, offset = sniff(bytes(head), file, target, options)
+        self.layout, offset = sniff(
+            bytes(head), start + len(head) == self._size, file, target, options
+        )
         self._start = start + offset
         self._first_line = len(LINE_END.findall(head[:offset].data)) + 1
         self._header = self.layout.names if self.layout.header and not options.header else None
@@ -105,15 +108,27 @@ class DelimitedFile:
         self, columns: Sequence[int], work: Callable[[Block], Result]
     ) -> Iterator[tuple[Result, int, float]]:
         at, line = self._start, self._first_line
+        # Reusing these saves a page fault for every few hundred cells.
+        spaces: SimpleQueue[Workspace] = SimpleQueue()
+        for _ in range(thread_count()):
+            spaces.put(Workspace(min(BLOCK_BYTES, self._size)))
+
+        def read(span: tuple[int, int]) -> _Part[Result]:
+            space = spaces.get()
+            try:
+                return self._read(*span, work, space)
+            finally:
+                spaces.put(space)
+
         while at < self._size:
             cuts = range(at, self._size, BLOCK_BYTES)[: BLOCKS_PER_THREAD * thread_count()]
             spans = [
                 (cut if cut == at else self._next_line(cut), cut + BLOCK_BYTES) for cut in cuts
             ]
-            parts = parallel_map(lambda span: self._read(span[0], span[1], work), spans)
+            parts = parallel_map(read, spans)
             for part, (_, stop) in zip(parts, spans):
                 if part.start != at:
-                    part = self._read(at, stop, work)
+                    part = read((at, stop))
                 yield self._result(part, line), line, part.end / self._size
                 at, line = part.end, line + part.lines
 
@@ -124,15 +139,17 @@ class DelimitedFile:
 
     def _next_line(self, at: int) -> int:
         """Where the first line begins that does so at or after `at`."""
-        found = re.search(LINE_END, self._map(at - 1, at).data)
+        found = LINE_END.search(self._map(at - 1, at).data)
         return at - 1 + found.end() if found else self._size
 
-    def _read(self, start: int, stop: int, work: Callable[[Block], Result]) -> _Part[Result]:
+    def _read(
+        self, start: int, stop: int, work: Callable[[Block], Result], space: Workspace | None = None
+    ) -> _Part[Result]:
         data = self._map(start, stop)
         length = min(max(stop - start, 0), len(data))
-        cells = Cells(data, length, self.layout.separator or ",")
+        cells = Cells(data, length, self.layout.separator or ",", space)
         end = start + cells.end
-        if not cells.ascii and (undecodable := _undecodable(data[: cells.end])):
+        if not cells.surely_ascii and (undecodable := _undecodable(data[: cells.end])):
             return _Part(start, end, undecodable[0], [], undecodable[1])
         if cells.fault:
             return _Part(start, end, cells.line_count, [], _FAULTS[cells.fault])

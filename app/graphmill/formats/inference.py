@@ -18,7 +18,8 @@ from graphmill.formats.values import EXACT, GROUPED, TEXT, Spelling, read, witho
 # In order of preference. A column with no value so far fits them all.
 ANY_TYPE: tuple[ValueType, ...] = ("int64", "double", "bool", "date", "timestamp", "string")
 _WIDER = {("int64", "double"), ("date", "timestamp")}
-_CODE = r"^\s*(\+\d+\s*$|[-+]?0\d|-0\s*$|\d+[eE]\d{3})"
+_CODE = r"^\s*(\+\d+\s*$|[-+]?0\d)"
+_MARKS: tuple[DecimalMark, ...] = (".", ",")
 _BOOLS = pa.array(["true", "false", "yes", "no"], TEXT)
 
 
@@ -30,6 +31,8 @@ def fitting_types(values: pa.Array, spelling: Spelling, typed: bool) -> tuple[Va
     """The types that hold all the values. In a `typed` format, text is text."""
     if typed and values.type == TEXT and values.null_count < len(values):
         return ("string",)
+    if typed and values.type != TEXT and values.null_count == len(values):
+        return tuple(type for type in ANY_TYPE if _widens(values.type, type))
     values = without_missing(values).drop_null()
     if not len(values):
         return ANY_TYPE
@@ -48,15 +51,14 @@ def read_exactly(values: pa.Array, type: ValueType, spelling: Spelling) -> pa.Ar
     if values.null_count == len(values):
         return pa.nulls(len(values), ARROW_TYPES[type])
     if values.type != TEXT:
-        own = next(name for name in ANY_TYPE if ARROW_TYPES[name] == values.type)
-        if own != type and (own, type) not in _WIDER:
+        if not _widens(values.type, type):
             return None
     elif type == "int64" and not (spelling.decimal and _any(values, GROUPED[spelling.decimal])):
         values = plain_integers(text := values)
         return values if values.null_count == text.null_count else None
     elif type == "int64" and _any(values, f"[eE{spelling.decimal}]"):
         return None
-    elif type in ("int64", "double") and _any(values, _CODE):
+    elif type in ("int64", "double") and _has_codes(values):
         return None
     elif type == "date" and pc.any(pc.match_substring(values, ":")).as_py():
         return None
@@ -68,36 +70,47 @@ def read_exactly(values: pa.Array, type: ValueType, spelling: Spelling) -> pa.Ar
         return None
     if type == "double" and values.type != result.type:
         large = values.filter(pc.greater_equal(pc.abs(result), float(EXACT)))
-        if len(large) and (values.type != TEXT or _any(large, r"^[^.eEiI]+$")):
+        if len(large) and (values.type != TEXT or _any(large, r"^[^.+iI]+$")):
             return None
     return result
 
 
-def find_decimal(columns: Iterable[tuple[str, pa.Array]]) -> DecimalMark | None:
-    """The decimal mark that a file's columns of numbers show, if they hold a comma at all.
+def find_decimal(
+    columns: Iterable[tuple[str, pa.Array, bool]], separator: str | None
+) -> DecimalMark | None:
+    """The decimal mark that a file's columns of numbers show, where it is in question.
 
-    Each column comes with the words that name it in a message.
+    A column comes with the words that name it in a message, and whether it is declared a number.
     """
-    unclear = None
-    for place, values in columns:
-        text = without_missing(values).drop_null()
-        marked = text.filter(pc.match_substring(text, ","))
+    # Files with semicolons mostly come from places where 1.500 is fifteen hundred.
+    doubtful = r"[,\x{a0}\x{202f}]" + (r"|\." if separator == ";" else "")
+    unclear, has_points, harmless = None, False, False
+    for place, values, declared in columns:
+        marked = values.filter(pc.match_substring_regex(values, doubtful))
         if not len(marked):
             continue
-        marks: list[DecimalMark] = [".", ","]
-        marks = [mark for mark in marks if not read(text, "double", Spelling(mark)).null_count]
-        if marks == [","] or marks and not _all(text, r"^[^.]*$"):
-            return marks[0]
-        if marks and _any(marked, ",.*,"):
+        text = without_missing(values).drop_null()
+        point, comma = (read(text, "double", Spelling(mark)) for mark in _MARKS)
+        if point.null_count and comma.null_count and not declared:
+            continue
+        if point.null_count < comma.null_count:
             return "."
-        if marks:
-            unclear = unclear or f"{place}: the comma in {quoted(marked[0].as_py())}"
-    if unclear:
+        if point.null_count > comma.null_count:
+            # Between commas, an undeclared "1,2" is as likely a list as a number.
+            if declared or separator != ",":
+                return ","
+        elif point.equals(comma):
+            harmless, has_points = True, has_points or _any(marked, r"^-?\d*\.\d+$")
+        elif _all(marked, "|".join(GROUPED.values())):
+            unclear = unclear or f"{place}: {quoted(marked[0].as_py())}"
+        else:
+            return "," if _any(marked, ",") else "."
+    if unclear and not has_points:
         raise Invalid(
-            f"{unclear} could mark decimals or thousands. Set decimal=, if it marks decimals, or "
-            "decimal=. if it marks thousands."
+            f"{unclear} could have decimals or thousands. Name the file's decimal mark with "
+            "decimal=. or decimal=,"
         )
-    return None
+    return "." if harmless else None
 
 
 def find_date_order(place: str, values: pa.Array) -> DateOrder | None:
@@ -116,6 +129,17 @@ def find_date_order(place: str, values: pa.Array) -> DateOrder | None:
         f"{place}: {quoted(text[0].as_py())} could have the day or the month first. Set "
         "date_order=dmy or date_order=mdy."
     )
+
+
+def _widens(kind: pa.DataType, type: ValueType) -> bool:
+    own = next(name for name in ANY_TYPE if ARROW_TYPES[name] == kind)
+    return type in (own, "string") or (own, type) in _WIDER
+
+
+def _has_codes(text: pa.Array) -> bool:
+    """Whether a value, such as 007 or +4712, would lose a character as a number."""
+    suspects = pc.and_not(pc.less(text, pa.scalar("1", TEXT)), pc.starts_with(text, "0."))
+    return _any(text.filter(suspects), _CODE)
 
 
 def _any(text: pa.Array, pattern: str) -> bool:

@@ -92,14 +92,13 @@ class Loader:
             if (values := sample.column(at, True)).type == TEXT
         }
         declared = target.properties or {}
-        # Between commas, an undeclared "1,2" is more likely a list than a number.
         guess = target.properties is None and not self._typed
         numbers = [
-            (self._place(self.columns.properties[name]), values)
+            (self._place(self.columns.properties[name]), values, not guess)
             for name, values in texts.items()
-            if declared.get(name) in _NUMBERS or (guess and source.layout.separator != ",")
+            if guess or declared.get(name) in _NUMBERS
         ]
-        self.decimal = options.decimal or find_decimal(numbers)
+        self.decimal = options.decimal or find_decimal(numbers, source.layout.separator)
         self.date_orders = {
             name: order
             for name, values in texts.items()
@@ -157,12 +156,14 @@ class Loader:
 
         arrays = []
         for end, (keys, key_type) in enumerate(zip(map(kept, ends), plan.key_types)):
-            if self.evidence.prefixed(end) and len(keys):
+            if len(keys) and not self.evidence.keys[end]:
+                return None
+            if len(keys) and self.evidence.prefixed(end):
                 if (keys := self._without_prefix(keys, end)) is None:
                     return None
             if key_type == "string":
                 arrays.append(_string_keys(keys))
-            elif self._target.ends[end].key_type:
+            elif self._target.declared_key_type(end):
                 arrays.append(declared(keys, self.columns.ends[end], key_type, Spelling()))
             else:
                 arrays.append(_integer_keys(keys))

@@ -85,6 +85,11 @@ class Target:
     defaults: Mapping[str, pa.Scalar] = field(default_factory=dict)
     labels_guessed: bool = False
 
+    def declared_key_type(self, end: int) -> KeyType | None:
+        """Ends with one label share a type."""
+        alike = (other for other in self.ends if other.label == self.ends[end].label)
+        return next((other.key_type for other in alike if other.key_type), None)
+
     @property
     def roles(self) -> tuple[str, ...]:
         """The option that names each end's column."""

@@ -110,8 +110,9 @@ class RowReader:
         for at, end in enumerate(ends):
             if not all(loader.evidence.integers(at) for loader in self._loaders):
                 labels[end.label] = "string"
-        labels.update({end.label: end.key_type for end in ends if end.key_type})
-        self.key_types = tuple(labels[end.label] for end in ends)
+        self.key_types = tuple(
+            self._target.declared_key_type(at) or labels[end.label] for at, end in enumerate(ends)
+        )
 
     def _describe(self, loader: Loader) -> FileReport:
         layout, columns, roles = loader.source.layout, loader.columns, self._target.roles

@@ -34,7 +34,9 @@ class _Row:
         return sum(map(bool, self.cells))
 
 
-def sniff(head: bytes, file: InputFile, target: Target, options: ReadOptions) -> tuple[Layout, int]:
+def sniff(
+    head: bytes, whole: bool, file: InputFile, target: Target, options: ReadOptions
+) -> tuple[Layout, int]:
     """The layout of the file that begins with `head`, and the offset of its first row of data."""
     if b"\0" in head[:4]:
         raise Invalid(f"{file.title} is not UTF-8 text. Save it as UTF-8 CSV, or as Parquet.")
@@ -66,9 +68,10 @@ def sniff(head: bytes, file: InputFile, target: Target, options: ReadOptions) ->
     if len(names) > MAX_COLUMNS:
         raise Invalid(f"{file.title} has over {MAX_COLUMNS:,} columns. Save it with fewer.")
     # A separator at the end of each line makes no column.
-    used = Cells(np.frombuffer(head, np.uint8)[start:], len(head) - start, separator).extents
-    while len(names) > max(used.max(initial=0), len(target.ends)) and not names[-1]:
-        names.pop()
+    if not names[-1] and (header or whole):
+        used = Cells(np.frombuffer(head, np.uint8)[start:], len(head) - start, separator).extents
+        while len(names) > max(used.max(initial=0), len(target.ends)) and not names[-1]:
+            names.pop()
     skipped = len(LINE_END.findall(head, 0, top))
     return Layout("tsv" if separator == "\t" else "csv", names, header, separator, skipped), start
 
@@ -147,6 +150,8 @@ def _is_header(rows: list[_Row], target: Target) -> bool | None:
     first = rows[0].cells
     below = [row.cells for row in rows[1:] if len(row.cells) >= len(first)]
     numeric = any(_NUMERIC.fullmatch(cell) for cell in first)
+    if all(_NUMERIC.fullmatch(cell) for cell in first[: len(target.ends)]):
+        return False
     for cell, *column in zip(first, *below):
         values = [value for value in column if value]
         if cell and not _NUMERIC.fullmatch(cell) and cell not in ("NA", "null", "NULL"):

@@ -11,7 +11,7 @@ from graphmill.errors import Invalid, quoted
 from graphmill.formats.cells import plain_integers
 from graphmill.formats.options import DateOrder, DecimalMark
 from graphmill.formats.times import DAY, EARLIEST, LATEST, read_moments
-from graphmill.formats.writing import as_text
+from graphmill.formats.writing import as_text, bytes_among
 
 TEXT = ARROW_TYPES["string"]
 # Past this, doubles no longer hold every integer.
@@ -87,6 +87,8 @@ def simplify(values: pa.Array) -> pa.Array:
 def without_missing(values: pa.Array) -> pa.Array:
     """Null in place of NA and its like, for a column that is not of text."""
     if values.type != TEXT:
+        return values
+    if not bytes_among(values, b"Nn") and pc.min(pc.binary_length(values)).as_py():
         return values
     missing = pc.is_in(values, value_set=_MISSING)
     return pc.if_else(missing, None, values) if pc.any(missing).as_py() else values

@@ -70,7 +70,7 @@ def csv_lines(cells: Sequence[pa.Array]) -> pa.Array:
 
 def _csv_cells(values: pa.Array) -> pa.Array:
     text = as_text(values)
-    if _is_bare(values.type) or not _holds(text, b'",\r\n \t\\'):
+    if _is_bare(values.type) or not bytes_among(text, b'",\r\n \t\\'):
         return text
     enclosed = concatenate('"', pc.replace_substring(text, '"', '""'), '"')
     return pc.if_else(pc.match_substring_regex(text, _NEEDS_QUOTES), enclosed, text)
@@ -97,7 +97,7 @@ def _json_cells(values: pa.Array) -> pa.Array:
         return pc.if_else(pc.is_finite(values), text, pa.scalar("null", _TEXT))
     if _is_bare(values.type):
         return text
-    for mark in map(chr, _holds(text, b'\\"' + bytes(range(32)))):
+    for mark in map(chr, bytes_among(text, b'\\"' + bytes(range(32)))):
         text = pc.replace_substring(text, mark, orjson.dumps(mark).decode()[1:-1])
     return concatenate('"', text, '"')
 
@@ -106,7 +106,7 @@ def _is_bare(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
 
 
-def _holds(text: pa.Array, marks: bytes) -> list[int]:
+def bytes_among(text: pa.Array, marks: bytes) -> list[int]:
     """Those of `marks` that occur in the text: far quicker to find than the cells with them."""
     data = _bytes(text)
     return [mark for mark in marks if mark in data]

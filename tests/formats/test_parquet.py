@@ -1,0 +1,58 @@
+import io
+from datetime import datetime, timezone
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from graphmill.errors import Invalid
+
+
+def parquet(**columns):
+    sink = io.BytesIO()
+    pq.write_table(pa.table(columns), sink, version="2.6", row_group_size=2)
+    return sink.getvalue()
+
+
+def test_parquet_types_become_property_types(load):
+    content = parquet(
+        id=pa.array([Decimal(7)], pa.decimal128(38, 0)),
+        small=pa.array([3], pa.int8()),
+        price=[Decimal("0.3")],
+        zip=pa.array(["12"]).dictionary_encode(),
+        huge=pa.array([2**63], pa.uint64()),
+        seen=pa.array([1_500], pa.timestamp("ns")),
+        blank=pa.array([None], pa.float32()),
+    )
+    result = load(content, name="", labels=["user"])
+    moment = datetime(1970, 1, 1, 0, 0, 0, 1, timezone.utc)
+    assert result.rows == [(7, 3, 0.3, "12", str(2**63), moment, None)]
+    assert result.reader.properties["blank"] == "double"
+
+
+def test_null_and_blank_keys_make_no_edge(load):
+    result = load(parquet(src=[1.0, float("nan"), 3.0, None], dst=[" 2 ", "2", "", "2"]))
+    assert (result.rows, result.report.rows_with_empty_end) == ([(1, 2)], 3)
+
+
+def test_a_bad_value_is_named_with_its_row(load):
+    with pytest.raises(Invalid, match="row 3: column 'w' holds '2.5'"):
+        load(parquet(src=[1] * 3, dst=[2] * 3, w=[1.0, 2.0, 2.5]), properties={"w": "int64"})
+
+
+def test_a_nested_column_must_be_left_out(load):
+    content = parquet(src=[1], dst=[2], tags=[["a"]])
+    with pytest.raises(Invalid, match="column 'tags'.*columns="):
+        load(content)
+    assert load(content, columns=[]).rows == [(1, 2)]
+
+
+def test_a_part_with_no_rows_adds_none(load):
+    none = pa.array([], pa.int64())
+    assert load(parquet(src=none, dst=none), parquet(src=[1], dst=[2])).rows == [(1, 2)]
+
+
+def test_a_truncated_file_is_refused(load):
+    with pytest.raises(Invalid, match="not a whole Parquet file"):
+        load(parquet(src=[1], dst=[2])[:-10])
