@@ -30,6 +30,12 @@ def test_two_kinds_of_thing_need_their_labels(load):
         load("user_id,device_id\n1,1\n", guessed=True)
 
 
+@pytest.mark.parametrize("text", ["id,name\n1,Ann\n", "src,note,size\n1,a,2\n"])
+def test_a_file_that_lacks_an_end_is_no_edge_list(load, text):
+    with pytest.raises(Invalid, match="src= and dst="):
+        load(text)
+
+
 def test_three_likely_ends_need_the_options(load):
     text = "order_id,buyer_id,seller_id\n1,2,3\n"
     with pytest.raises(Invalid, match="src= and dst="):

@@ -52,6 +52,11 @@ def test_a_first_row_that_could_be_names_or_data_needs_the_option(load):
     assert load("ann,bo\ncy,di\n", header=True).rows == [("cy", "di")]
 
 
+def test_a_header_of_years_is_not_taken_for_data(load):
+    with pytest.raises(Invalid, match="header=true"):
+        load("name,2021,2022\nann,1,2\n", labels=["user"])
+
+
 def test_two_likely_separators_need_the_option(load):
     with pytest.raises(Invalid, match="separator=comma or separator=pipe"):
         load("a,b|c\nb,a|d\n")

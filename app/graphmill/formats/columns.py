@@ -16,6 +16,8 @@ _PAIRS = [
     for pair in "src/dst source/target from/to src/dest source/destination source/dest src/target "
     "src/tgt start/end origin/destination origin/dest head/tail".split()
 ]
+# One of these without its partner means that a column is missing.
+_MARKED_ENDS = {"src", "dst"}
 _ID_WORDS = {"id", "key", "uid", "uuid", "node", "vertex"}
 # A part that one thing plays for another of its kind.
 _RELATIVES = set(
@@ -158,8 +160,13 @@ def _likely_ends(layout: Layout, target: Target) -> tuple[int, ...] | None:
     first = [at for at in free if _MEASURES.isdisjoint(words[at][-1:])][:count]
     if count == 2 and len(ids) == 2:
         first = ids
+    elif count == 2 and not _MARKED_ENDS.isdisjoint(map(_fold, layout.names)):
+        return None
     elif len(words) == count:
         first = list(words)
+        # `id,parent` is an edge list, but `id,name` is a list of vertices.
+        if count == 2 and len(free) == 1 and not ids and _RELATIVES.isdisjoint(words[free[0]]):
+            return None
     elif len(first) < count or (count == 2 and len(ids) > 2) or (ids and ids[0] not in first):
         return None
     # One column that is named for its label settles the direction.

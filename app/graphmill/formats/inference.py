@@ -60,6 +60,8 @@ def read_exactly(values: pa.Array, type: ValueType, spelling: Spelling) -> pa.Ar
         return None
     elif type in ("int64", "double") and _has_codes(values):
         return None
+    elif type in ("date", "timestamp") and not _any(values.drop_null()[:1], r"\d{4}"):
+        return None
     elif type == "date" and pc.any(pc.match_substring(values, ":")).as_py():
         return None
     elif type == "bool":
@@ -121,7 +123,7 @@ def find_date_order(place: str, values: pa.Array) -> DateOrder | None:
     orders: list[DateOrder] = ["dmy", "mdy"]
     misfits = [read(text, "timestamp", Spelling(None, order)).null_count for order in orders]
     if misfits[0] != misfits[1]:
-        return orders[misfits[1] < misfits[0]]
+        return "mdy" if misfits[1] < misfits[0] else "dmy"
     # Nobody writes the month first with points.
     if misfits[0] == len(text) or _all(text, r"^\d+\."):
         return "dmy"

@@ -61,7 +61,8 @@ def open_sources(
 def _unpack(file: InputFile, codec: str) -> Iterator[bytes]:
     with pa.input_stream(str(file.path), compression=codec) as stream:
         try:
-            yield from iter(lambda: stream.read(1 << 20), b"")
+            while chunk := stream.read(1 << 20):
+                yield chunk
         except (OSError, pa.ArrowException) as error:
             raise Invalid(
                 f"{file.title} is not whole {codec} data ({error}). Send it again, or correct "

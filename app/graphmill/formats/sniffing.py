@@ -92,7 +92,8 @@ def _usual_width(rows: list[_Row]) -> tuple[int, int]:
 
 def _separator(head: bytes, top: int, file: InputFile, target: Target, options: ReadOptions) -> str:
     """The mark that gives a header with the usual names, or else the most rows of one width."""
-    scores, widths = {}, {}
+    scores: dict[str, tuple[bool, int]] = {}
+    widths = {}
     for mark in SEPARATORS.values():
         if mark == " " and scores or mark.encode() not in head:
             continue
@@ -157,9 +158,10 @@ def _is_header(rows: list[_Row], target: Target) -> bool | None:
         if cell and not _NUMERIC.fullmatch(cell) and cell not in ("NA", "null", "NULL"):
             if values and all(_NUMERIC.fullmatch(value) for value in values):
                 return None if numeric else True
+    named = [is_column_name(cell, target) for cell in first]
     if numeric or {cell for row in below for cell in row if cell}.intersection(first):
-        return False
-    return any(is_column_name(cell, target) for cell in first) or None
+        return None if all(named[: len(target.ends)]) else False
+    return any(named) or None
 
 
 def _commented_header(
@@ -169,5 +171,5 @@ def _commented_header(
     if options.header is False or not above.strip():
         return []
     last = above.strip().splitlines()[-1].lstrip(b"#% \t")
-    names = next((row.cells for row in _rows(last, 0, separator)), [])
+    names: list[str] = next((row.cells for row in _rows(last, 0, separator)), [])
     return names if len(names) == width and names_the_ends(names, target, options) else []

@@ -77,7 +77,7 @@ def _csv_cells(values: pa.Array) -> pa.Array:
 
 
 def _json_lines(schema: pa.Schema, cells: Sequence[pa.Array]) -> pa.Array:
-    parts = []
+    parts: list[pa.Array | str] = []
     for name, column in zip(schema.names, cells):
         parts += [
             f"{',' if parts else '{'}{orjson.dumps(name).decode()}:",
