@@ -1,7 +1,7 @@
 """Column indexes. One sort permutation serves as postings, for ranges, and for top-k."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,22 @@ class ColumnIndex:
 
     def equal(self, value: Any) -> Array:
         """The rows that hold this Python value, in row order."""
-        return self._order[self._bisect(bisect_left, value) : self._bisect(bisect_right, value)]
+        return self._order[slice(*self.span([("=", value)]))]
+
+    def span(self, bounds: Sequence[tuple[str, Any]], descending: bool = False) -> tuple[int, int]:
+        """The ranks of the values that meet each (operator, Python value): =, <, <=, > or >=."""
+        if not bounds:
+            return 0, len(self._order)
+        low, high = 0, self._comparable
+        for operator, value in bounds:
+            if operator[0] != "<":
+                start = self._bisect(bisect_right if operator == ">" else bisect_left, value)
+                low = max(low, start)
+            if operator[0] != ">":
+                stop = self._bisect(bisect_left if operator == "<" else bisect_right, value)
+                high = min(high, stop)
+        low = min(low, high)
+        return (self._comparable - high, self._comparable - low) if descending else (low, high)
 
     def ranked(self, start: int, stop: int, descending: bool) -> Array:
         """The rows with these ranks. Either way, ties are in row order and nulls come last."""

@@ -37,8 +37,8 @@ class Snapshot:
     ) -> None:
         self.name, self.layout, self.version, self.segments = name, layout, version, segments
         self.fields = layout.fields
-        self._starts: list[int] = np.cumsum([0, *map(len, segments)]).tolist()
-        self.size = self._starts[-1]
+        self.starts: list[int] = np.cumsum([0, *map(len, segments)]).tolist()
+        self.size = self.starts[-1]
 
     @cached_property
     def hidden(self) -> list[Array]:
@@ -62,12 +62,20 @@ class Snapshot:
         mask[self.hidden[segment]] = False
         return mask
 
+    def is_live(self, segment: int, rows: Array) -> Array:
+        """Which of these rows, counted from the segment's own start, are not hidden."""
+        hidden = self.hidden[segment]
+        if not len(hidden):
+            return np.ones(len(rows), np.bool_)
+        live: Array = hidden.take(np.searchsorted(hidden, rows), mode="clip") != rows
+        return live
+
     def scan(self, start: int, stop: int) -> Array:
         """The rows whose numbers are in a range."""
         found = [NO_ROWS]
-        for i, first in enumerate(self._starts[:-1]):
-            rows = np.arange(max(start, first), min(stop, self._starts[i + 1])) - first
-            found.append(rows[self._is_live(i, rows)] + first)
+        for i, first in enumerate(self.starts[:-1]):
+            rows = np.arange(max(start, first), min(stop, self.starts[i + 1])) - first
+            found.append(rows[self.is_live(i, rows)] + first)
         return np.concatenate(found)
 
     def find(self, ids: pa.Array) -> Array:
@@ -90,8 +98,8 @@ class Snapshot:
             known = np.flatnonzero(positions >= 0)
             find = segment.edges.outgoing.places_of if end == "src" else segment.edges.rows_into
             rows, which = find(positions[known])
-            live = self._is_live(i, rows)
-            found_rows.append(rows[live] + self._starts[i])
+            live = self.is_live(i, rows)
+            found_rows.append(rows[live] + self.starts[i])
             found_ids.append(known[which[live]])
         rows, which = np.concatenate(found_rows), np.concatenate(found_ids)
         order = np.argsort(which, kind="stable")
@@ -105,7 +113,7 @@ class Snapshot:
             rows = column_index(segment, column).equal(wanted)
             if len(self.segments) == 1:
                 return rows
-            found.append(rows[self._is_live(i, rows)].astype(np.int64) + self._starts[i])
+            found.append(rows[self.is_live(i, rows)].astype(np.int64) + self.starts[i])
         return np.concatenate([NO_ROWS, *found])
 
     def column(self, name: str, rows: Array) -> pa.Array:
@@ -134,7 +142,7 @@ class Snapshot:
 
     def _split(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
         """Each segment that has some of the rows, with their indexes and its numbers for them."""
-        for segment, first, stop in zip(self.segments, self._starts, self._starts[1:]):
+        for segment, first, stop in zip(self.segments, self.starts, self.starts[1:]):
             where = np.flatnonzero((rows >= first) & (rows < stop))
             if len(where):
                 yield segment, where, rows[where] - first
@@ -145,13 +153,6 @@ class Snapshot:
         found = np.full(count, -1, np.int64)
         for i, segment in enumerate(self.segments):
             rows = search(segment.keys)
-            live = (rows >= 0) & self._is_live(i, rows)
-            found[live] = rows[live] + self._starts[i]
+            live = (rows >= 0) & self.is_live(i, rows)
+            found[live] = rows[live] + self.starts[i]
         return found
-
-    def _is_live(self, segment: int, rows: Array) -> Array:
-        hidden = self.hidden[segment]
-        if not len(hidden):
-            return np.ones(len(rows), np.bool_)
-        live: Array = hidden.take(np.searchsorted(hidden, rows), mode="clip") != rows
-        return live
