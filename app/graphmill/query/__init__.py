@@ -1,0 +1,1 @@
+"""Reading tables online: lookups, selections, exports and the query dialect."""
