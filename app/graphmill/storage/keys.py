@@ -261,6 +261,7 @@ def _find_text(
 def _find_numbers(
     numbers: Array, prefix: Array, text: Array, bounds: Array, first: int, out: Array
 ) -> None:
+    wanted, asked, count = np.empty(len(out), np.int64), np.empty(len(out), np.int64), 0
     for i in range(len(out)):
         start, stop = _key_start(prefix, text, bounds[i], bounds[i + 1]), bounds[i + 1]
         if start < 0:
@@ -275,6 +276,15 @@ def _find_numbers(
         number = -number if negative else number
         # Nineteen digits that overflow wrap to the other sign.
         if plain and (number < 0) == negative:
-            place = _bisect(numbers, 0, len(numbers), number)
-            if place >= 0:
-                out[i] = first + place
+            wanted[count], asked[count] = number, i
+            count += 1
+    # All the searches take each step together, so that their cache misses overlap.
+    places, size = np.zeros(count, np.uint64), len(numbers)
+    while size > 1:
+        half = np.uint64(size >> 1)
+        for i in range(count):
+            places[i] += half * np.uint64(numbers[places[i] + half] <= wanted[i])
+        size -= size >> 1
+    for i in range(count if size else 0):
+        if numbers[places[i]] == wanted[i]:
+            out[asked[i]] = first + np.int64(places[i])
