@@ -11,7 +11,7 @@ import pytest
 from graphmill.query.cursors import Cursor
 from graphmill.query.limits import Deadline, OverLimit
 from graphmill.query.pages import Criteria, Reading
-from graphmill.query.points import find_row, find_rows, lookup_edges_json
+from graphmill.query.points import find_row, lookup_edges_json, lookup_json
 from graphmill.storage.segment import Tombstones
 from graphmill.tables.layout import Column, End, Layout
 from graphmill.tables.segments import segment_from_rows
@@ -122,7 +122,7 @@ def test_lookups_give_each_live_row_or_none(seed):
     table, live = random_table(random.Random(seed), "vertices")
     by_id, keys = {row["id"]: row for row in live}, range(-9, 300)
     wanted = [by_id.get(f"user#{key}") for key in keys]
-    assert find_rows(table, list(keys)) == wanted
+    assert orjson.loads(lookup_json(table, list(keys)))["data"] == wanted
     assert [find_row(table, f"user#{key}") for key in keys] == wanted
 
 

@@ -23,7 +23,7 @@ _PYTHON_TYPES = {"int64": int, "string": str, "id": str, "bool": bool, "date": d
 
 @dataclass(frozen=True)
 class Candidates:
-    """A sequence of a segment's rows that is made a slice at a time. If `exact`, all of them pass."""
+    """Some of a segment's rows, made a slice at a time. If `exact`, all of them pass."""
 
     size: int
     slice: Callable[[int, int], Array]

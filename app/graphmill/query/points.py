@@ -17,6 +17,7 @@ from graphmill.query.ids import full_id, id_array, labels_of
 from graphmill.query.limits import MAX_ROWS, Deadline, OverLimit
 from graphmill.query.ordering import SortKey, first_in_order
 from graphmill.query.output import FAR, Row, blank_row, json_rows, json_values
+from graphmill.query.splicing import json_array
 from graphmill.storage.segment import Segment
 from graphmill.tables.columns import read_field
 from graphmill.tables.layout import Column
@@ -54,7 +55,9 @@ def find_row(table: Snapshot, key: str) -> Row | None:
     reader = _readers.get(table)
     if reader is None:
         if len(table.segments) != 1:
-            return find_rows(table, [key])[0]
+            ids = [full_id(key, labels_of(table))]
+            rows = table.find(id_array(ids))
+            return json_rows(table, rows, ids)[0] if rows[0] >= 0 else None
         reader = _readers[table] = _RowReader(table)
     return reader.row(key)
 
@@ -63,24 +66,11 @@ def no_row(table: Snapshot, key: str) -> NotFound:
     return NotFound(f"'{table.name}' has no row for {quoted(key)}. An id is written label#key.")
 
 
-def find_rows(table: Snapshot, keys: list[Any]) -> list[Row | None]:
-    """The row of each id or bare key in a vertex-shaped table, or None."""
-    ids = _full_ids(keys, labels_of(table))
-    rows = table.find(id_array(ids))
-    absent = np.flatnonzero(rows < 0)
-    if len(absent) == len(rows):
-        return [None] * len(rows)
-    # Reading some other row in their place keeps nulls, which are slow, out of the columns.
-    rows[absent] = rows.max()
-    found: list[Any] = json_rows(table, rows, ids)
-    for place in absent.tolist():
-        found[place] = None
-    return found
-
-
 def lookup_json(table: Snapshot, keys: list[Any]) -> bytes:
     """The whole answer to a lookup in a vertex-shaped table. The keys need no checking first."""
-    return _answer(table, data=find_rows(table, keys))
+    ids = _full_ids(keys, labels_of(table))
+    rows = table.find(id_array(ids))
+    return b'{"data":%b,%b' % (json_array(table, rows, ids), _answer(table)[1:])
 
 
 def best_first(table: Snapshot) -> bool:
