@@ -42,4 +42,6 @@ def all_of(terms: Sequence[Node | None]) -> Node | None:
         if term is not None
         for part in (term.args if isinstance(term, Call) and term.name == "and" else [term])
     ]
-    return Call("and", tuple(flat)) if len(flat) > 1 else next(iter(flat), None)
+    if len(flat) > 1:
+        return Call("and", tuple(flat))
+    return flat[0] if flat else None

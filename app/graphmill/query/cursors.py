@@ -3,8 +3,9 @@
 import base64
 import hashlib
 from datetime import datetime, timezone
+from typing import Any
 
-from pydantic import BaseModel, ConstrainedInt
+from pydantic import BaseModel, ConstrainedInt, validator
 
 from graphmill.errors import Invalid, quoted
 from graphmill.inputs import Count, Name
@@ -20,7 +21,11 @@ class Cursor(BaseModel):
     request: str
     position: _Place
     now: datetime
-    tables: dict[Name, tuple[Count, Count]]
+    tables: dict[str, tuple[Count, Count]]
+
+    @validator("tables")
+    def _named(cls, tables: dict[str, Any]) -> dict[str, Any]:
+        return {Name.check(name): version for name, version in tables.items()}
 
     def encode(self) -> str:
         text = self.json(separators=(",", ":"))

@@ -75,7 +75,8 @@ def _narrow(table: Snapshot, segment: Segment, node: Node) -> Array | None:
     if node.name == "and":
         nested = [t for t in node.args if isinstance(t, Call) and t.name in ("and", "or", "in")]
         options += [_narrow(table, segment, term) for term in nested]
-    return min((rows for rows in options if rows is not None), key=len, default=None)
+    found = [rows for rows in options if rows is not None]
+    return min(found, key=len) if found else None
 
 
 def _any_of(table: Snapshot, segment: Segment, terms: Sequence[Node]) -> Array | None:

@@ -51,7 +51,8 @@ class Selection:
         self.table, self.condition, self.order = table, condition, order
         self._deadline, self._among = deadline, among
         self._ties = tuple(map(SortKey, table.layout.id_fields))
-        self.program = condition and compile_predicate(condition, table.layout.arrow_types, now)
+        types = table.layout.arrow_types
+        self.program = None if condition is None else compile_predicate(condition, types, now)
 
     def count(self) -> int:
         total = 0

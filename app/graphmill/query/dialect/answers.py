@@ -1,16 +1,19 @@
 """Runs a query, and gives a page of its answer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
 
+from graphmill.errors import Invalid
 from graphmill.query.cursors import Cursor, ForeignCursor, fingerprint
-from graphmill.query.dialect.parser import Query
+from graphmill.query.dialect.parser import Query, parse_query, point_query
 from graphmill.query.dialect.planner import plan
 from graphmill.query.dialect.streams import with_both_spellings
 from graphmill.query.dialect.view import plan_on_graph
+from graphmill.query.limits import MAX_ROWS
 from graphmill.query.points import find_row
 from graphmill.tables.snapshot import Snapshot
 from graphmill.tables.store import Store
@@ -43,8 +46,28 @@ def answer_point(table: Snapshot, id: str) -> Answer | None:
     )
 
 
-def answer_query(store: Store, query: Query, limit: int, cursor: str | None = None) -> Answer:
-    """Up to `limit` items. A cursor runs the query again on the same versions, and skips ahead."""
+def answer_query(
+    store: Store,
+    text: str,
+    bindings: Mapping[str, Any] | None = None,
+    limit: int = MAX_ROWS,
+    cursor: str | None = None,
+    check_access: Callable[[str], object] = lambda graph: None,
+) -> Answer:
+    """Up to `limit` items. `check_access` is given the query's graph before anything is read."""
+    query = parse_query(text, bindings)
+    check_access(query.graph)
+    point = point_query(text, bindings) if cursor is None else None
+    if point is not None:
+        # The planner meets the same fault, and says where in the query it is.
+        with suppress(Invalid):
+            if answer := answer_point(store.snapshot(point.graph, point.table), point.id):
+                return answer
+    return _answer_page(store, query, limit, cursor)
+
+
+def _answer_page(store: Store, query: Query, limit: int, cursor: str | None) -> Answer:
+    """A cursor runs the query again on the same versions, and skips ahead."""
     place = None if cursor is None else Cursor.decode(cursor)
     if place is not None and place.request != fingerprint(query):
         raise ForeignCursor()

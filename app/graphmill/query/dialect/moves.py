@@ -12,7 +12,7 @@ from graphmill.query.dialect.batches import Batch
 from graphmill.query.dialect.steps import Argument
 from graphmill.query.dialect.streams import Elements, Ids
 from graphmill.query.dialect.view import GraphView
-from graphmill.query.edges import OPPOSITE, End, blocks_by_degree, edges_at, names_vertices
+from graphmill.query.edges import End, blocks_by_degree, edges_at, names_vertices
 from graphmill.query.ids import full_id, id_array, labels_of
 from graphmill.query.limits import growing_spans
 from graphmill.storage.keys import interleave
@@ -43,10 +43,6 @@ def to_edges(view: GraphView, vertices: Ids, ways: list[Way]) -> Elements:
                     yield edges.take(np.arange(start, stop))
 
     return Elements("edges", tables, batches)
-
-
-def to_neighbors(view: GraphView, vertices: Ids, ways: list[Way]) -> Ids:
-    return to_ends(to_edges(view, vertices, ways), [OPPOSITE[end] for _, end in ways])
 
 
 def to_ends(elements: Elements, fields: Sequence[str]) -> Ids:

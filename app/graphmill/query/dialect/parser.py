@@ -22,6 +22,8 @@ from graphmill.query.dialect.steps import Argument, Scalar, Step, Word, Written,
 
 MAX_LENGTH = 250_000
 MAX_STEPS = 64
+# A parsed shape takes some hundred bytes a character, so a long one is not worth keeping.
+_LONGEST_CACHED = 1000
 
 # Nothing in it nests, so no query can make the parser or the planner recurse.
 _GRAMMAR = r"""
@@ -111,7 +113,8 @@ class _Reading:
         self._taken = self._shift = 0
 
     def steps(self) -> list[Step]:
-        shape = _parse_shape(self._shape)
+        parse = _parse_shape if len(self._shape) > _LONGEST_CACHED else _parse_usual_shape
+        shape = parse(self._shape)
         if isinstance(shape, _Fault):
             before = self._literals[: self._shape.count("?", 0, shape.offset)]
             position = shape.offset + sum(map(len, before)) - len(before) + 1
@@ -198,7 +201,6 @@ class _Fault(NamedTuple):
     expected: str
 
 
-@lru_cache(maxsize=256)
 def _parse_shape(shape: str) -> list[Step] | _Fault:
     parser = _parser().parse_interactive(shape)
     try:
@@ -212,6 +214,9 @@ def _parse_shape(shape: str) -> list[Step] | _Fault:
     tokens = [name for name in parser.choices() if name.isupper()]
     words = (_TOKEN_WORDS.get(t) or repr(_parser().get_terminal(t).pattern.value) for t in tokens)
     return _Fault(offset, " or ".join(sorted(words)))
+
+
+_parse_usual_shape = lru_cache(maxsize=512)(_parse_shape)
 
 
 @cache

@@ -12,9 +12,9 @@ from graphmill.query.conditions import all_of
 from graphmill.query.dialect import moves, predicates, shaping
 from graphmill.query.dialect.scans import scan_table, scan_tables
 from graphmill.query.dialect.steps import Step, Word
-from graphmill.query.dialect.streams import Condition, Elements, Ids, Scan, Stream, Values
+from graphmill.query.dialect.streams import Condition, Elements, Ids, Scan, Stream, Values, always
 from graphmill.query.dialect.view import GraphView
-from graphmill.query.edges import End
+from graphmill.query.edges import OPPOSITE, End
 from graphmill.query.ids import full_id, id_array, labels_of
 from graphmill.query.ordering import SortKey
 from graphmill.tables.snapshot import Snapshot
@@ -133,8 +133,10 @@ class _Planner:
     def _move(self, stream: Stream, step: Step) -> Stream:
         tables = self._tables(step, "edges") if step.args else self._view.edge_tables()
         ways = moves.ways_of(tables, _ENDS[step.name.removesuffix("E")])
-        move = moves.to_neighbors if step.name in _ENDS else moves.to_edges
-        return move(self._view, self._ids(stream), ways)
+        edges = moves.to_edges(self._view, self._ids(stream), ways)
+        if step.name in _ENDS:
+            return moves.to_ends(edges, [OPPOSITE[end] for _, end in ways])
+        return edges
 
     def _end(self, stream: Stream, step: Step) -> Stream:
         step.no_arguments()
@@ -220,8 +222,8 @@ class _Planner:
         fields = list(dict.fromkeys(map(elements.field, step.names() or every)))
         if len(fields) != 1:
             return shaping.field_values(elements, fields)
-        present = predicates.is_present(fields[0])
-        return replace(self._where(elements, lambda _: present), value=fields[0])
+        present = always(predicates.is_present(fields[0]))
+        return replace(self._where(elements, present), value=fields[0])
 
 
 def _reads_label(node: Node) -> bool:

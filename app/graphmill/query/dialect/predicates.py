@@ -10,7 +10,7 @@ from graphmill.expressions.parser import parse
 from graphmill.expressions.syntax import Call, Column, Literal, Node
 from graphmill.query.conditions import equals, typed_value
 from graphmill.query.dialect.steps import Step, Word
-from graphmill.query.dialect.streams import Condition, Elements
+from graphmill.query.dialect.streams import Condition, Elements, always
 from graphmill.tables.snapshot import Snapshot
 
 MAX_NESTING = 16
@@ -27,8 +27,7 @@ def filter_condition(elements: Elements, step: Step) -> Condition:
             return replace(node, args=tuple(map(respelled, node.args)))
         return Column(elements.field(node.name)) if isinstance(node, Column) else node
 
-    node = respelled(parse(step.source_text()))
-    return lambda _: node
+    return always(respelled(parse(step.source_text())))
 
 
 def has_condition(elements: Elements, step: Step) -> Condition:
@@ -36,7 +35,7 @@ def has_condition(elements: Elements, step: Step) -> Condition:
         raise step.takes("a field, and a value or a predicate such as P.gt(3)")
     name = elements.field(replace(step, args=step.args[:1]).names(1, 1)[0])
     if len(step.args) == 1:
-        return lambda _: is_present(name)
+        return always(is_present(name))
     test = step.args[1] if isinstance(step.args[1], Word) else Word("eq", step.args[1:])
     known = [*_COMPARISONS, *_RANGES, *_LISTS]
     if test.name not in known:

@@ -9,7 +9,7 @@ import numpy as np
 from graphmill.datatypes import INT64_MAX
 from graphmill.query.dialect.batches import Batch
 from graphmill.query.dialect.shaping import ordered, sliced
-from graphmill.query.dialect.streams import Elements, Scan
+from graphmill.query.dialect.streams import Elements, Scan, always
 from graphmill.query.dialect.view import GraphView
 from graphmill.query.edges import stranded
 from graphmill.query.limits import growing_spans
@@ -68,7 +68,7 @@ def _with_rowless(view: GraphView, rows: Elements, scan: Scan, edges: list[Snaps
 
     others = rows.through(rowless)
     if condition is not None:
-        others = others.filtered(view, lambda _: condition)
+        others = others.filtered(view, always(condition))
 
     def batches(most: int | None) -> Iterator[Batch]:
         for part in (rows, others):

@@ -108,6 +108,10 @@ class Values:
 Stream = Ids | Elements | Values
 
 
+def always(node: Node) -> Condition:
+    return lambda _: node
+
+
 def with_both_spellings(row: Row) -> Row:
     if _SNAKE in row:
         row.setdefault(_CAMEL, row[_SNAKE])

@@ -92,7 +92,7 @@ def plan_on_graph(
 
 def _layouts_at(store: Store, graph: str, clock: int) -> dict[str, Layout]:
     known = _layouts.setdefault(store, {})
-    seen_at, layouts = known.get(graph, (None, {}))
+    seen_at, layouts = known.get(graph, (-1, {}))
     if seen_at != clock:
         with store.catalog.read() as session:
             layouts = _read_layouts(session, graph)
