@@ -26,7 +26,11 @@ _NEEDS_QUOTES = r'[",\r\n]|^[ \t]|[ \t]$|^\\N$'
 def write_batches(
     format: ExportFormat, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[bytes]:
-    """The export, piece by piece. In text, a field's `null_as` metadata stands in for its nulls."""
+    """The export, piece by piece.
+
+    In text, a field's `null_as` metadata stands in for its nulls, and its `exact` metadata is the
+    spelling of one number that a double would round.
+    """
     if format in ("parquet", "arrow"):
         yield from _binary(format, schema, batches)
         return
@@ -39,6 +43,9 @@ def write_batches(
             for at, field in enumerate(schema):
                 if literal := (field.metadata or {}).get(b"null_as"):
                     cells[at] = cells[at].fill_null(literal.decode())
+                if literal := (field.metadata or {}).get(b"exact"):
+                    rounded = pc.equal(cells[at], as_text(pa.array([float(literal)]))[0])
+                    cells[at] = pc.if_else(rounded, pa.scalar(literal.decode(), _TEXT), cells[at])
             yield _bytes(csv_lines(cells) if format == "csv" else _json_lines(schema, cells))
 
 

@@ -1,9 +1,9 @@
 """Segments on disk: a folder of Arrow IPC files, memory-mapped when read.
 
 `keys-N.arrow` holds one label's keys, in a file of its own so that a result can hard-link its
-input's. `rows.arrow` holds the columns, indexes and tombstones, and `edges.arrow` both adjacency
-orders. Each file has one row whose cells are whole arrays, so arrays of any length share a file
-and opening one costs the same whatever its size.
+input's. `rows.arrow` holds the columns, indexes, tombstones and annex, and `edges.arrow` both
+adjacency orders. Each file has one row whose cells are whole arrays, so arrays of any length share
+a file and opening one costs the same whatever its size.
 """
 
 import os
@@ -28,6 +28,7 @@ def write_segment(folder: Path, segment: Segment) -> None:
     rows = {f"column/{name}": values for name, values in segment.columns.items()}
     rows |= {f"order/{name}": pa.array(order) for name, order in segment.orders.items()}
     rows |= {f"deleted/{name}": ids for name, ids in vars(segment.deleted).items()}
+    rows |= {f"annex/{name}": values for name, values in segment.annex.items()}
     rows["labels"] = pa.array(list(segment.keys.parts), pa.large_string())
     rows["has_edges"] = pa.array([segment.edges is not None])
     files = {"rows.arrow": rows}
@@ -61,7 +62,8 @@ def open_segment(folder: Path) -> Segment:
         edges = Edges(outgoing, incoming)
     orders = {name: order.to_numpy() for name, order in _under("order/", rows).items()}
     deleted = Tombstones(**_under("deleted/", rows))
-    return Segment(KeyIndex(parts), _under("column/", rows), edges, orders, deleted)
+    columns, annex = _under("column/", rows), _under("annex/", rows)
+    return Segment(KeyIndex(parts), columns, edges, orders, deleted, annex)
 
 
 def flush(path: Path) -> None:

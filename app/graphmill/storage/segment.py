@@ -50,7 +50,8 @@ class Segment:
     """Vertex rows in the order of `keys`, or else edge rows in the order of `edges.outgoing`.
 
     A column may be stored narrower than its declared type. An id column holds positions in
-    `keys`. `orders` has the sort permutation of each indexed column.
+    `keys`. `orders` has the sort permutation of each indexed column. `annex` has arrays of any
+    length that belong to a result as a whole, and are kept and restored with it.
     """
 
     keys: KeyIndex
@@ -58,6 +59,7 @@ class Segment:
     edges: Edges | None = None
     orders: Mapping[str, Array] = field(default_factory=dict)
     deleted: Tombstones = Tombstones()
+    annex: Mapping[str, pa.Array] = field(default_factory=dict)
     _hidden: "WeakKeyDictionary[Segment, Array]" = field(
         default_factory=WeakKeyDictionary, init=False
     )

@@ -72,6 +72,12 @@ class Layout(BaseModel, frozen=True):
         return {name: column.arrow_type for name, column in self.fields.items()}
 
     @property
+    def group_columns(self) -> list[str]:
+        """The columns that put each vertex in a group, such as its component."""
+        indexed_ids = [c.name for c in self.columns if c.indexed and c.type == "id"]
+        return indexed_ids if self.shape == "vertices" else []
+
+    @property
     def ranked_columns(self) -> list[str]:
         """The columns whose sort order is stored: the indexed ones, and a result's numbers."""
         return [
