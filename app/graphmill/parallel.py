@@ -16,6 +16,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from graphmill.kernel_cache import can_cache
+
 Array: TypeAlias = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
@@ -41,13 +43,19 @@ def kernel(*signatures: str) -> Callable[[_Function], _Function]:
         return numba.types.Array(scalar, 1, "C", readonly="!" not in marks) if bracket else scalar
 
     typed = [tuple(argument(part) for part in signature.split(",")) for signature in signatures]
-    decorate = numba.njit(typed or None, nogil=True, cache=True, error_model="numpy")
-    return cast(Callable[[_Function], _Function], decorate)
+
+    def decorate(function: _Function) -> _Function:
+        jit = numba.njit(typed or None, nogil=True, cache=can_cache(function), error_model="numpy")
+        return cast(_Function, jit(function))
+
+    return decorate
 
 
 def thread_count() -> int:
     """The threads that one computation uses: `GRAPHMILL_THREADS`, or every usable core."""
     if chosen := os.environ.get("GRAPHMILL_THREADS"):
+        if not chosen.isdecimal() or int(chosen) < 1:
+            raise ValueError(f"GRAPHMILL_THREADS is {chosen!r}; give a whole number from 1 up.")
         return int(chosen)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

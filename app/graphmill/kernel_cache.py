@@ -1,0 +1,67 @@
+"""Keeps numba's disk cache of compiled kernels true, and makes it optional.
+
+numba 0.55 judges a cached kernel by the time and size of its own file. But compiled code also holds
+the kernels and constants that it took from other files, and an image layer rounds file times. So a
+kernel here is judged by the contents of its file and of the package's files that it imports.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba.core import caching
+
+_SOURCE_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from (graphmill[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def can_cache(function: Callable[..., Any]) -> bool:
+    """Whether `NUMBA_CACHE_DIR`, the package's folder or the user's cache folder is writable."""
+    file = function.__code__.co_filename
+    return any(locator.from_function(function, file) for locator in _LOCATORS)
+
+
+@cache
+def _stamp(file: Path) -> list[str]:
+    found, waiting = set(), [file]
+    while waiting:
+        if (source := waiting.pop()) not in found:
+            found.add(source)
+            waiting += _read(source)[1]
+    return sorted(_read(source)[0] for source in found)
+
+
+@cache
+def _read(file: Path) -> tuple[str, list[Path]]:
+    """A file's digest, and the files of the package that it imports."""
+    text = file.read_text("utf-8")
+    modules = []
+    for module, names in _IMPORT.findall(text):
+        modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
+    paths = [_SOURCE_ROOT / f"{module.replace('.', '/')}.py" for module in modules]
+    return hashlib.sha256(text.encode()).hexdigest(), [path for path in paths if path.is_file()]
+
+
+def _stamped(locator: Any) -> Any:
+    class Stamped(locator):  # type: ignore[misc]
+        def get_source_stamp(self) -> list[str]:
+            return _stamp(Path(self._py_file))
+
+        @classmethod
+        def from_function(cls, function: Callable[..., Any], file: str) -> Any:
+            ours = function.__module__.startswith("graphmill.")
+            return super().from_function(function, file) if ours else None
+
+    return Stamped
+
+
+_LOCATORS = [
+    _stamped(caching._UserProvidedCacheLocator),
+    _stamped(caching._InTreeCacheLocator),
+    _stamped(caching._UserWideCacheLocator),
+]
+# This release has no public way to add a locator.
+caching._CacheImpl._locator_classes[:0] = _LOCATORS
