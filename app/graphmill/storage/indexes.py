@@ -22,7 +22,7 @@ def column_order(values: pa.Array) -> Array:
         return np.concatenate([present[order], absent]).astype(np.uint32)
     if values.type == pa.large_string():
         return sort_strings(values)[0]
-    return sort_words(as_words(_numbers(values)))[1]
+    return sort_words(as_words(_plain(values)))[1]
 
 
 class ColumnIndex:
@@ -46,6 +46,8 @@ class ColumnIndex:
             return 0, len(self._order)
         low, high = 0, self._comparable
         for operator, value in bounds:
+            if value != value:
+                return 0, 0
             if operator[0] != "<":
                 start = self._bisect(bisect_right if operator == ">" else bisect_left, value)
                 low = max(low, start)
@@ -66,8 +68,7 @@ class ColumnIndex:
             return rest
         # Read the order backwards, but each run of equal values forwards.
         values = self._values.take(self._order[low:high])
-        plain = values.to_numpy(zero_copy_only=False)
-        first = run_starts(plain)
+        first = run_starts(_plain(values))
         bounds = np.append(np.flatnonzero(first) + low, high)
         bounds[0] = self._bisect(bisect_left, values[0].as_py())
         bounds[-1] = self._bisect(bisect_right, values[-1].as_py())
@@ -84,6 +85,8 @@ class ColumnIndex:
         )
 
 
-def _numbers(values: pa.Array) -> Array:
-    numbers: Array = values.to_numpy(zero_copy_only=False)
-    return numbers.view(np.int64) if numbers.dtype.kind == "M" else numbers
+def _plain(values: pa.Array) -> Array:
+    # pyarrow 8 converts zoned times to nanoseconds, which reach only from 1677 to 2262.
+    if pa.types.is_temporal(values.type):
+        values = values.view(pa.int32() if values.type == pa.date32() else pa.int64())
+    return values.to_numpy(zero_copy_only=False)
