@@ -9,6 +9,7 @@ from graphmill.parallel import Array, even_spans, kernel, parallel_map, part_cou
 from graphmill.storage.encoding import run_starts
 from graphmill.storage.sorting import gather, sort_words
 
+WEIGHT_TYPES = ("u1", "f4", "f8")
 _NO_PLACES = np.empty(0, np.uint32)
 
 
@@ -104,7 +105,7 @@ def stack(parts: Sequence[tuple[Adjacency, Array]], count: int) -> Adjacency:
     """
     offsets = np.zeros(count + 1, np.int64)
     for part, moves in parts:
-        _add_degrees(part.offsets, moves, offsets[1:])
+        add_degrees(part, moves, offsets[1:])
     np.cumsum(offsets, out=offsets)
     cursors, neighbors = offsets[:-1].copy(), np.empty(offsets[-1], np.uint32)
     sample = parts[0][0].weights if parts else None
@@ -121,6 +122,14 @@ def stack(parts: Sequence[tuple[Adjacency, Array]], count: int) -> Adjacency:
     for part, moves in parts:
         append(part, moves)
     return Adjacency(offsets, neighbors, weights)
+
+
+def add_degrees(part: Adjacency, moves: Array, degrees: Array) -> None:
+    """Add the length of each of a part's lists to the count at its vertex's position."""
+    parallel_map(
+        lambda span: _add_degrees(part.offsets[span[0] :], moves[slice(*span)], degrees),
+        even_spans(len(moves)),
+    )
 
 
 def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
@@ -247,7 +256,7 @@ def _append_lists(
             cursors[moves[vertex]] = last + shift
 
 
-@kernel("i8[], f4[], i8, i8, u4[], i8[], f4[]!", "i8[], f8[], i8, i8, u4[], i8[], f8[]!")
+@kernel(*(f"i8[], {type}[], i8, i8, u4[], i8[], {type}[]!" for type in WEIGHT_TYPES))
 def _append_weights(
     offsets: Array, weights: Array, start: int, stop: int, moves: Array, cursors: Array, out: Array
 ) -> None:

@@ -1,0 +1,1 @@
+"""Graph algorithms: their declarations, and how one is checked, estimated, run and explained."""

@@ -1,0 +1,211 @@
+"""PageRank, on NetworKit or on the native pull kernel, which alone can personalise it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, StrictStr, validator
+
+from graphmill.algorithms.declaration import (
+    NATIVE,
+    NETWORKIT,
+    Algorithm,
+    Answer,
+    Context,
+    Parameters,
+    Size,
+)
+from graphmill.engines import networkit
+from graphmill.engines.pulling import Pull
+from graphmill.errors import quoted
+from graphmill.inputs import Count, Key, Number
+from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
+from graphmill.projection.graph import Projection, Side
+from graphmill.projection.scope import Scope
+from graphmill.storage.adjacency import Adjacency, add_degrees, stack
+from graphmill.tables.layout import Column
+
+_MAX_SOURCES = 100_000
+
+
+class RankParameters(Parameters):
+    max_iteration: Count = Field(100, description="The most rounds to run.")
+    damping_factor: Number = Field(
+        0.85, description="The share of a score that follows out-edges; below 1."
+    )
+    tolerance: Number = Field(
+        1e-9,
+        description="Stop once a round changes all scores by this little in sum. 0 never stops early.",
+    )
+    dangling: Literal["drop", "redistribute"] = Field(
+        "drop",
+        description="What becomes of the score of a vertex with no out-edge. "
+        "With `redistribute`, scores sum to 1.",
+    )
+    source_ids: list[StrictStr] | None = Field(
+        None,
+        min_items=1,
+        max_items=_MAX_SOURCES,
+        description="Personalises the ranks: the start and all teleports go to these `label#key` ids.",
+    )
+
+    @validator("damping_factor")
+    def _check_damping(cls, value: Any) -> Any:
+        if value >= 1:
+            raise ValueError("it must be below 1")
+        return value
+
+    @validator("source_ids", each_item=True)
+    def _check_id(cls, value: str) -> str:
+        label, mark, key = value.partition("#")
+        if not mark:
+            raise ValueError(f"{quoted(value)} is not an id of the form label#key")
+        return f"{label}#{Key.check(key)}"
+
+    def check(self, scope: Scope) -> None:
+        for id in self.source_ids or ():
+            label, _, key = id.partition("#")
+            scope.check_vertex(label, key, "sourceIds")
+
+    def engines(self, offered: Sequence[str]) -> Sequence[str]:
+        return offered if self.source_ids is None else [NATIVE]
+
+
+class Summary(BaseModel):
+    rounds: int = Field(0, description="The rounds that were run.")
+    converged: bool = Field(True, description="Whether `tolerance` ended it before `maxIteration`.")
+    dangling_vertices: int = Field(0, description="Vertices with no out-edge of any weight.")
+    max_score: float = Field(0.0, description="The highest score.")
+    total_score: float = Field(0.0, description="The sum of all scores.")
+
+
+def _memory(parameters: RankParameters, size: Size, engine: str) -> int:
+    if engine == NATIVE:
+        return 60 * size.vertices + (32 if size.weighted else 0) * size.arcs
+    return 200 * size.vertices + (44 if size.weighted else 20) * size.arcs
+
+
+def _run(graph: Projection, parameters: RankParameters, engine: str, context: Context) -> Answer:
+    context.stage("load", 0.1)
+    sides, splits = _flows(graph)
+    iterate = _on_native if engine == NATIVE else _on_networkit
+    scores, rounds = iterate(graph, sides, splits, parameters, context)
+    summary = Summary(
+        rounds=rounds,
+        converged=rounds < parameters.max_iteration,
+        dangling_vertices=len(splits) - np.count_nonzero(splits),
+        max_score=scores.max(),
+        total_score=scores.sum(),
+    )
+    return Answer(graph.keys, {"score": scores}, summary)
+
+
+def _flows(graph: Projection) -> tuple[list[Side], Array]:
+    """The in-lists, and what each vertex's score is divided by before it flows along them.
+
+    That is its out-degree; or, with weights, 1, since they become shares. A dangling vertex has 0.
+    """
+    if not graph.weighted:
+        splits = np.zeros(graph.vertex_count, np.int64)
+        for side in graph.sides(forward=True):
+            add_degrees(*side, splits)
+        return graph.sides(forward=False), splits
+    outgoing = graph.outgoing
+    assert outgoing.weights is not None
+    if not outgoing.weights.all():
+        outgoing = outgoing.filtered(outgoing.weights > 0)
+    shares = np.array(outgoing.weights, np.float64)
+    spans = weighted_spans(outgoing.offsets)
+    parallel_map(lambda span: _as_shares(outgoing.offsets, *span, shares), spans)
+    incoming = replace(outgoing, weights=shares).transposed()
+    moves = np.arange(graph.vertex_count, dtype=np.uint32)
+    return [(incoming, moves)], np.minimum(outgoing.degrees(), 1)
+
+
+def _on_native(
+    graph: Projection,
+    sides: list[Side],
+    splits: Array,
+    parameters: RankParameters,
+    context: Context,
+) -> tuple[Array, int]:
+    damping, count, bias = parameters.damping_factor, graph.vertex_count, None
+    if parameters.source_ids is not None:
+        bias = np.zeros(count)
+        bias[[graph.position_of(id, "source vertex") for id in parameters.source_ids]] = 1
+        count = np.count_nonzero(bias)
+    start = np.full(count, 1 / count) if bias is None else bias / count
+    scales = np.divide(damping, splits, out=np.zeros(len(splits)), where=splits > 0)
+    pull = Pull(graph.joined(sides), start, scales, bias)
+    for done in range(parameters.max_iteration):
+        context.stage("compute", 0.2 + 0.65 * done / parameters.max_iteration)
+        handed_on = damping * pull.held if parameters.dangling == "redistribute" else 0
+        change = pull.step((1 - damping + handed_on) / count)
+        if parameters.tolerance and change <= parameters.tolerance:
+            break
+    return pull.values, done + 1
+
+
+def _on_networkit(
+    graph: Projection,
+    sides: list[Side],
+    splits: Array,
+    parameters: RankParameters,
+    context: Context,
+) -> tuple[Array, int]:
+    """NetworKit rescales the scores to sum to 1 after dropping those of dangling vertices.
+
+    An added vertex with only a loop keeps its starting score in every round, and so shows by how
+    much they were rescaled.
+    """
+    count, drops = graph.vertex_count, parameters.dangling == "drop"
+    if drops:
+        weights = np.ones(1) if graph.weighted else None
+        loop = Adjacency(np.array([0, 1]), np.zeros(1, np.uint32), weights)
+        sides, splits = [*sides, (loop, np.array([count], np.uint32))], np.append(splits, 1)
+    loaded = networkit.load_incoming(stack(sides, len(splits)), splits, context.scratch)
+    context.stage("compute", 0.3)
+    centrality = networkit.library().centrality
+    sinks = centrality.SinkHandling
+    ranking = centrality.PageRank(
+        loaded,
+        damp=parameters.damping_factor,
+        tol=parameters.tolerance * count / len(splits) if parameters.tolerance else -1,
+        distributeSinks=sinks.NoSinkHandling if drops else sinks.DistributeSinks,
+    )
+    ranking.norm, ranking.maxIterations = centrality.Norm.l1norm, parameters.max_iteration
+    scores = networkit.as_array(ranking.run().scores(), np.float64)
+    if drops:
+        scores = scores[:count] / (scores[count] * count)
+    return scores, ranking.numberOfIterations()
+
+
+@kernel("i8[], i8, i8, f8[]!")
+def _as_shares(offsets: Array, start: int, stop: int, weights: Array) -> None:
+    """Scale each list to sum to 1; first by its largest weight, so that no sum overflows."""
+    for vertex in range(start, stop):
+        places = range(np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1]))
+        largest = total = 0.0
+        for place in places:
+            largest = max(largest, weights[place])
+        for place in places:
+            weights[place] /= largest
+            total += weights[place]
+        for place in places:
+            weights[place] /= total
+
+
+ALGORITHM = Algorithm(
+    name="pagerank",
+    title="PageRank",
+    description="Scores each vertex by the scores of those that point to it. "
+    "Weights split a vertex's score among its out-edges.",
+    parameters=RankParameters,
+    summary=Summary,
+    engines=(NETWORKIT, NATIVE),
+    takes_weights=True,
+    columns=lambda parameters, scope: [Column(name="score", type="double")],
+    memory=_memory,
+    run=_run,
+)

@@ -1,0 +1,115 @@
+"""Single-source shortest paths: NetworKit's Dijkstra, or its BFS where no edge has a weight."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from graphmill.algorithms.declaration import (
+    NETWORKIT,
+    Algorithm,
+    Answer,
+    Context,
+    Parameters,
+    Route,
+    Size,
+)
+from graphmill.datatypes import INT64_MAX
+from graphmill.engines import networkit
+from graphmill.errors import Invalid
+from graphmill.inputs import Key, Name
+from graphmill.parallel import Array
+from graphmill.projection.graph import Projection
+from graphmill.projection.scope import Scope
+from graphmill.tables.layout import Column
+
+# NetworKit adds doubles, which hold every whole number below this.
+_EXACT = 2.0**53
+# What a column of doubles holds for "unreachable".
+_FAR = float(INT64_MAX)
+
+
+class SourceParameters(Parameters):
+    source_id_label: Name = Field(description="The label of the vertex that paths start from.")
+    source_id_value: Key = Field(description="The key of that vertex.")
+
+    def check(self, scope: Scope) -> None:
+        scope.check_vertex(self.source_id_label, self.source_id_value, "The source")
+
+
+class Summary(BaseModel):
+    reachable: int = Field(0, description="Vertices that the source reaches, itself included.")
+    unreachable: int = Field(0, description="Vertices that it does not reach.")
+    max_distance: int | float = Field(0.0, description="The distance of the farthest one reached.")
+
+    class Config:
+        smart_union = True
+
+
+def _columns(parameters: SourceParameters, scope: Scope) -> list[Column]:
+    return [
+        Column(
+            name="distance", type="int64" if scope.whole_weights else "double", unreachable=True
+        ),
+        Column(name="reachable", type="bool"),
+    ]
+
+
+def _memory(parameters: SourceParameters, size: Size, engine: str) -> int:
+    return (
+        130 * size.vertices + 20 * size.arcs
+        if size.weighted
+        else 90 * size.vertices + 10 * size.arcs
+    )
+
+
+def _run(graph: Projection, parameters: SourceParameters, engine: str, context: Context) -> Answer:
+    id = f"{parameters.source_id_label}#{parameters.source_id_value}"
+    source = graph.position_of(id, "source vertex")
+    distances = _search(graph, source, context)
+    reachable = distances < np.finfo(np.float64).max
+    farthest = float(distances.max(where=reachable, initial=0))
+    if farthest >= (_EXACT if graph.whole_weights else _FAR):
+        limit = "2^53, past which sums are not exact" if graph.whole_weights else "2^63"
+        vertex = graph.keys.id_at(int(np.argmax(distances == farthest)))
+        raise Invalid(f"The distance of {vertex} reaches {limit}. Scale the weights down.")
+    column = np.full(len(distances), INT64_MAX, np.int64 if graph.whole_weights else np.float64)
+    np.copyto(column, distances, "unsafe", where=reachable)
+    count = np.count_nonzero(reachable)
+    summary = Summary(
+        reachable=count,
+        unreachable=graph.vertex_count - count,
+        max_distance=int(farthest) if graph.whole_weights else farthest,
+    )
+    return Answer(graph.keys, {"distance": column, "reachable": reachable}, summary)
+
+
+def _search(graph: Projection, source: int, context: Context) -> Array:
+    """Each vertex's distance, or the largest double where there is no path."""
+    context.stage("load", 0.15)
+    lists = graph.outgoing
+    if lists.weights is not None and lists.weights.dtype == np.float64:
+        if lists.weights.max(initial=0) > _FAR:
+            # A sum that overflowed would pass for "no path"; this one is refused instead.
+            lists = replace(lists, weights=np.minimum(lists.weights, _FAR))
+    loaded = networkit.load_neighbors(lists, context.scratch)
+    context.stage("compute", 0.5)
+    searches = networkit.library().distance
+    search = (searches.Dijkstra if graph.weighted else searches.BFS)(loaded, source, False)
+    return np.asarray(search.run().getDistances(asarray=True))
+
+
+ALGORITHM = Algorithm(
+    name="sssp",
+    title="Shortest paths",
+    description="The least total weight from one vertex to every other, along out-edges. "
+    "Without weights, the fewest hops.",
+    parameters=SourceParameters,
+    summary=Summary,
+    engines=(NETWORKIT,),
+    takes_weights=True,
+    columns=_columns,
+    memory=_memory,
+    run=_run,
+    route=lambda graph, parameters: Route(by_weight=True),
+)

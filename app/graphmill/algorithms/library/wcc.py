@@ -1,0 +1,134 @@
+"""Weakly connected components, by NetworKit's ConnectedComponents on a contracted graph."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, Field, validator
+
+from graphmill.algorithms.declaration import (
+    NETWORKIT,
+    Algorithm,
+    Answer,
+    Context,
+    Parameters,
+    Route,
+    Size,
+)
+from graphmill.engines import networkit
+from graphmill.engines.contraction import contract
+from graphmill.inputs import Count, Name
+from graphmill.parallel import Array, kernel
+from graphmill.projection.graph import Projection
+from graphmill.projection.hubs import find_hubs, without_edges_at
+from graphmill.projection.scope import Scope
+from graphmill.storage.keys import KeyIndex
+from graphmill.storage.sorting import gather
+from graphmill.tables.layout import Column
+
+
+class ComponentParameters(Parameters):
+    member_label: Name | None = Field(
+        None, description="Rows, ids and sizes count only this label; other vertices just link."
+    )
+    max_degree: dict[str, Count] | Count | None = Field(
+        None,
+        description="A vertex with more distinct neighbours than this links nothing. "
+        "One number, or one for each label.",
+    )
+
+    @validator("max_degree", pre=True)
+    def _check_limits(cls, value: Any) -> Any:
+        limits = value.values() if isinstance(value, dict) else [] if value is None else [value]
+        if not all(type(limit) is int and 0 < limit < 2**63 for limit in limits):
+            raise ValueError("give a whole number from 1 up, or an object with one for each label")
+        return value
+
+    def check(self, scope: Scope) -> None:
+        if self.member_label is not None:
+            scope.check_label(self.member_label, "memberLabel")
+        for label in self.max_degree if isinstance(self.max_degree, dict) else ():
+            scope.check_label(label, "maxDegree")
+
+
+class Summary(BaseModel):
+    members: int = Field(0, description="The rows of the result.")
+    components: int = Field(0, description="Components that have a member.")
+    largest_component: int = Field(0, description="The members of the largest component.")
+    singletons: int = Field(0, description="Components with only one member.")
+    ignored_hubs: int = Field(0, description="Vertices past `maxDegree`, which linked nothing.")
+
+
+def _columns(parameters: ComponentParameters, scope: Scope) -> list[Column]:
+    return [
+        Column(name="component_id", type="id", indexed=True),
+        Column(name="component_size", type="int64"),
+    ]
+
+
+def _memory(parameters: ComponentParameters, size: Size, engine: str) -> int:
+    return 50 * size.vertices + (0 if parameters.max_degree is None else 12) * size.arcs
+
+
+def _route(graph: Projection, parameters: ComponentParameters) -> Route:
+    limits = parameters.max_degree
+    if limits is None:
+        return Route(directed=False)
+    by_label = limits if isinstance(limits, dict) else dict.fromkeys(graph.keys.parts, limits)
+    return Route(directed=False, hubs=find_hubs(graph, by_label))
+
+
+def _run(
+    graph: Projection, parameters: ComponentParameters, engine: str, context: Context
+) -> Answer:
+    context.stage("load", 0.15)
+    hubs = _route(graph, parameters).hubs
+    components = _components(graph if hubs is None else without_edges_at(graph, hubs), context)
+    keys, label = graph.keys, parameters.member_label
+    if label is not None:
+        components = components[keys.span(label)]
+        keys = KeyIndex([keys.parts[label]] if label in keys.parts else [])
+    lowest, sizes = _tally(components, int(components.max(initial=0)) + 1)
+    summary = Summary(
+        members=len(keys),
+        components=np.count_nonzero(sizes),
+        largest_component=sizes.max(),
+        singletons=np.count_nonzero(sizes == 1),
+        ignored_hubs=0 if hubs is None else np.count_nonzero(hubs),
+    )
+    columns = {"component_id": lowest, "component_size": sizes}
+    return Answer(keys, {name: gather(each, components) for name, each in columns.items()}, summary)
+
+
+def _components(graph: Projection, context: Context) -> Array:
+    """A number for each vertex, which is the same for just those that are connected."""
+    groups, edges = contract(graph.pieces, graph.vertex_count)
+    loaded = networkit.load_undirected(edges, context.scratch)
+    context.stage("compute", 0.6)
+    found = networkit.library().components.ConnectedComponents(loaded).run()
+    return gather(networkit.as_array(found.getPartition().getVector(), np.uint32), groups)
+
+
+@kernel("u4[], i8")
+def _tally(components: Array, count: int) -> tuple[Array, Array]:
+    """Each component's lowest member, and its size."""
+    lowest, sizes = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    for member in range(len(components) - 1, -1, -1):
+        lowest[components[member]] = member
+        sizes[components[member]] += 1
+    return lowest, sizes
+
+
+ALGORITHM = Algorithm(
+    name="wcc",
+    title="Connected components",
+    description="Groups the vertices that edges connect, whatever their direction. "
+    "A component's id is the lowest id in it.",
+    parameters=ComponentParameters,
+    summary=Summary,
+    engines=(NETWORKIT,),
+    takes_weights=False,
+    columns=_columns,
+    memory=_memory,
+    run=_run,
+    route=_route,
+)

@@ -1,0 +1,1 @@
+"""What algorithms compute with: NetworKit, and compiled loops for what it lacks."""

@@ -1,0 +1,79 @@
+"""Shrinks a graph without changing which vertices are connected.
+
+Each vertex is merged with the first neighbour in each of its lists. That looks at few of the edges,
+yet leaves most of the others inside a group, where they cannot matter. The idea is the neighbour
+sampling of Afforest (Sutton, Ben-Nun and Barak, 2018).
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
+from graphmill.projection.graph import Piece
+from graphmill.storage.adjacency import Adjacency, sort_edges
+from graphmill.storage.sorting import gather
+
+
+def contract(pieces: Sequence[Piece], count: int) -> tuple[Array, Adjacency]:
+    """Each vertex's group, and the distinct edges between groups, ignoring direction."""
+    groups = np.arange(count, dtype=np.uint32)
+    for piece in pieces:
+        for lists in (piece.edges, piece.incoming):
+            if lists is not None:
+                _merge_with_first(lists.offsets, lists.neighbors, piece.moves, groups)
+    group_count = _number_groups(groups)
+    found = [np.empty((0, 2), np.uint32)]
+    for piece in pieces:
+        edges = piece.edges
+        local = gather(groups, np.minimum(piece.moves, count - 1))
+        search = partial(_edges_between, edges.offsets, edges.neighbors, local)
+        found += parallel_map(search, map(np.array, weighted_spans(edges.offsets)))
+    sources, targets = (np.concatenate([pairs[:, end] for pairs in found]) for end in (0, 1))
+    return groups, sort_edges(sources, targets, group_count, unique=True)[0]
+
+
+@kernel()
+def _root(parents: Array, vertex: int) -> int:
+    while parents[vertex] != vertex:
+        parents[vertex] = parents[parents[vertex]]
+        vertex = parents[vertex]
+    return vertex
+
+
+@kernel("i8[], u4[], u4[], u4[]!")
+def _merge_with_first(offsets: Array, neighbors: Array, moves: Array, parents: Array) -> None:
+    """A parent is never higher than its child."""
+    for vertex in range(len(moves)):
+        if offsets[vertex + 1] > offsets[vertex]:
+            ours = _root(parents, moves[vertex])
+            theirs = _root(parents, moves[neighbors[np.uint64(offsets[vertex])]])
+            parents[max(ours, theirs)] = min(ours, theirs)
+
+
+@kernel("u4[]!")
+def _number_groups(parents: Array) -> int:
+    """Replace each parent by the number of its tree, and return how many trees there are."""
+    count = 0
+    for vertex in range(len(parents)):
+        if parents[vertex] == vertex:
+            parents[vertex] = count
+            count += 1
+        else:
+            parents[vertex] = parents[parents[vertex]]
+    return count
+
+
+@kernel("i8[], u4[], u4[], i8[]")
+def _edges_between(offsets: Array, neighbors: Array, groups: Array, span: Array) -> Array:
+    # Only the pages that are written to take memory.
+    pairs, count = np.empty((offsets[span[1]] - offsets[span[0]], 2), np.uint32), 0
+    for vertex in range(span[0], span[1]):
+        ours = groups[vertex]
+        for place in range(np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1])):
+            theirs = groups[neighbors[place]]
+            if theirs != ours:
+                pairs[count, 0], pairs[count, 1] = min(ours, theirs), max(ours, theirs)
+                count += 1
+    return pairs[:count]

@@ -1,0 +1,1 @@
+"""The graph that a job sees: its selection of tables, filtered and numbered as arrays."""
