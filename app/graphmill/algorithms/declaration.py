@@ -14,6 +14,7 @@ from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
 from graphmill.storage.keys import KeyIndex
 from graphmill.tables.layout import Column
+from graphmill.tables.snapshot import Snapshot
 
 NETWORKIT, NATIVE = "networkit", "native"
 
@@ -40,11 +41,16 @@ class Parameters(Input):
 
 @dataclass(frozen=True)
 class Context:
-    """`stage` is told each stage's name and the overall progress, from 0 to 1."""
+    """`stage` is told each stage's name and the overall progress, from 0 to 1.
+
+    Stable ids carry on from `previous`, the served result, and new ones from `next_entity_id`.
+    """
 
     now: datetime
     scratch: Path
     stage: Callable[[str, float], None]
+    previous: Snapshot | None = None
+    next_entity_id: int = 1
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from graphmill.algorithms.declaration import AnyAlgorithm, Parameters, Size
+from graphmill.algorithms.stable_ids import BYTES_PER_MEMBER, wants_stable_ids
 from graphmill.projection.scope import Scope
 from graphmill.storage.keys import LabelKeys
 from graphmill.tables.snapshot import Snapshot
@@ -42,6 +43,7 @@ def estimate(
         parameters, Size(vertices, arcs, scope.weighted), engine
     )
     memory += _projection_bytes(scope, read, holders, vertices)
+    memory += BYTES_PER_MEMBER * vertices if wants_stable_ids(parameters) else 0
     return Estimate(vertices=vertices, edges=edges, memory_bytes=memory)
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, StrictStr, ValidationError
 from graphmill.algorithms.catalogue import find_algorithm
 from graphmill.algorithms.declaration import Answer, AnyAlgorithm, Context, Parameters
 from graphmill.algorithms.estimates import Estimate, estimate
+from graphmill.algorithms.stable_ids import EntityCounts, wants_stable_ids, with_entity_ids
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.projection.building import project
 from graphmill.projection.census import Census, take_census
@@ -20,6 +21,7 @@ from graphmill.projection.selection import Selection
 from graphmill.storage.indexes import column_order
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Layout
+from graphmill.tables.lineage import ENTITY_ID
 from graphmill.tables.snapshot import Snapshot
 
 __all__ = [
@@ -56,6 +58,7 @@ class Plan:
     parameters: dict[str, Any]
     uses_now: bool
     blank_summary: dict[str, Any]
+    stable_ids: bool
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Outcome:
     segment: Segment
     layout: Layout
     summary: dict[str, Any]
+    next_entity_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -77,20 +81,24 @@ class BoundTask:
     @property
     def layout(self) -> Layout:
         columns = self.algorithm.columns(self.parameters, self.scope)
-        return Layout(shape="vertices", columns=tuple(columns))
+        entity = [ENTITY_ID] if wants_stable_ids(self.parameters) else []
+        return Layout(shape="vertices", columns=(*columns, *entity))
 
 
 def check_task(task: Task, layouts: Mapping[str, Layout]) -> Plan:
     """Raise `Invalid` for all that can be known to be wrong from the graph's tables alone."""
     bound = _bind(task, layouts, datetime.now(timezone.utc))
     bound.parameters.check(bound.scope)
+    stable_ids = wants_stable_ids(bound.parameters)
+    counts = EntityCounts().dict() if stable_ids else {}
     return Plan(
         uses=bound.scope.uses,
         layout=bound.layout,
         engine=bound.engine,
         parameters=bound.parameters.dict(by_alias=True),
         uses_now=bound.scope.uses_now,
-        blank_summary=_summary(Census(), bound.algorithm.summary()),
+        blank_summary=_summary(Census(), bound.algorithm.summary()) | counts,
+        stable_ids=stable_ids,
     )
 
 
@@ -117,9 +125,15 @@ def run_task(task: Task, tables: Mapping[str, Snapshot], context: Context) -> Ou
         answer = Answer(graph.keys, nothing, bound.algorithm.summary())
     context.stage("index", 0.85)
     columns = {name: pa.array(values) for name, values in answer.columns.items()}
-    orders = {name: column_order(columns[name]) for name in layout.ranked_columns}
+    orders = {
+        name: column_order(columns[name]) for name in columns if name in layout.ranked_columns
+    }
     segment = Segment(answer.keys, columns, orders=orders)
-    return Outcome(segment, layout, _summary(census, answer.summary))
+    summary = _summary(census, answer.summary)
+    if not wants_stable_ids(bound.parameters):
+        return Outcome(segment, layout, summary)
+    named = with_entity_ids(segment, layout, context.previous, context.next_entity_id)
+    return Outcome(named.segment, layout, summary | named.counts.dict(), named.next_entity_id)
 
 
 def _summary(census: Census, own: BaseModel) -> dict[str, Any]:

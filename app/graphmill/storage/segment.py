@@ -37,9 +37,9 @@ class Edges:
 class Tombstones:
     """Ids of deleted vertices, and the ends of deleted edges. They hide rows of older segments."""
 
-    vertices: pa.Array = field(default_factory=lambda: NO_IDS)
-    sources: pa.Array = field(default_factory=lambda: NO_IDS)
-    targets: pa.Array = field(default_factory=lambda: NO_IDS)
+    vertices: pa.Array = NO_IDS
+    sources: pa.Array = NO_IDS
+    targets: pa.Array = NO_IDS
 
     def __len__(self) -> int:
         return len(self.vertices) + len(self.sources)
@@ -65,7 +65,7 @@ class Segment:
     )
 
     def __len__(self) -> int:
-        return len(self.keys if self.edges is None else self.edges.outgoing)
+        return len(self.keys) if self.edges is None else len(self.edges.outgoing)
 
     def hidden_by(self, newer: "Segment", unique: bool) -> Array:
         """The rows that a newer segment deletes or replaces. The cost follows the newer's size."""

@@ -5,15 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, validator
 
-from graphmill.algorithms.declaration import (
-    NETWORKIT,
-    Algorithm,
-    Answer,
-    Context,
-    Parameters,
-    Route,
-    Size,
-)
+from graphmill.algorithms.declaration import NETWORKIT, Algorithm, Answer, Context, Route, Size
+from graphmill.algorithms.stable_ids import GroupParameters
 from graphmill.engines import networkit
 from graphmill.engines.contraction import contract
 from graphmill.inputs import Count, Name
@@ -26,7 +19,7 @@ from graphmill.storage.sorting import gather
 from graphmill.tables.layout import Column
 
 
-class ComponentParameters(Parameters):
+class ComponentParameters(GroupParameters):
     member_label: Name | None = Field(
         None, description="Rows, ids and sizes count only this label; other vertices just link."
     )
