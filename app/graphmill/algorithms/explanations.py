@@ -146,7 +146,7 @@ class Explainer:
                 return _none("filtered_vertex", f"The job's filters left out {id}.")
         return _none(
             "unknown_vertex",
-            f"The tables that the run read have no vertex {quoted(id)}. Ids have the form label#key.",
+            f"The run's tables have no vertex {quoted(id)}. Ids have the form label#key.",
         )
 
 

@@ -41,8 +41,13 @@ class Piece:
     def loops(self) -> int:
         return self.edges.loop_count()
 
+    @cached_property
+    def _turned_without_loops(self) -> Adjacency:
+        turned = self.turned
+        return turned.filtered(turned.owners() != turned.neighbors) if self.loops else turned
+
     def ways(self, forward: bool) -> list[bool]:
-        """Whether edges are turned round, for each way that they lead out of a vertex or into it."""
+        """For each way that edges lead out of a vertex, or into it, whether they are turned."""
         if self.direction == "undirected":
             return [False, True]
         return [forward != (self.direction == "natural")]
@@ -52,10 +57,9 @@ class Piece:
 
     def arcs(self, forward: bool) -> list[Adjacency]:
         """The lists of each of the `ways`, in which an undirected loop is one arc."""
-        first, *others = map(self.lists, self.ways(forward))
-        if others and self.loops:
-            return [first, *(each.filtered(each.owners() != each.neighbors) for each in others)]
-        return [first, *others]
+        if self.direction == "undirected":
+            return [self.edges, self._turned_without_loops]
+        return [self.lists(turned) for turned in self.ways(forward)]
 
     def local(self, positions: Array) -> Array:
         """The segment's number for each vertex of the projection, or -1."""
@@ -87,13 +91,13 @@ class Projection:
 
     @cached_property
     def outgoing(self) -> Adjacency:
-        return self.joined(self.sides(forward=True))
+        return self._joined(self.sides(forward=True))
 
     @cached_property
     def incoming(self) -> Adjacency:
         if all(piece.direction == "undirected" for piece in self.pieces):
             return self.outgoing
-        return self.joined(self.sides(forward=False))
+        return self._joined(self.sides(forward=False))
 
     @cached_property
     def degrees(self) -> Array:
@@ -115,12 +119,6 @@ class Projection:
         """Every edge from both of its ends, whatever its direction."""
         return [(side, each.moves) for each in self.pieces for side in (each.edges, each.turned)]
 
-    def joined(self, sides: Sequence[Side]) -> Adjacency:
-        if len(sides) == 1 and self._numbers_alike(sides[0][1]):
-            return sides[0][0]
-        lists = stack(sides, self.vertex_count)
-        return replace(lists, weights=np.empty(0)) if self.weighted and not sides else lists
-
     def position_of(self, id: str, role: str) -> int:
         """The position of a vertex that a parameter names."""
         position = self.keys.position_of(id)
@@ -131,9 +129,9 @@ class Projection:
             )
         return position
 
-    def _numbers_alike(self, moves: Array) -> bool:
-        count = self.vertex_count
-        return len(moves) == count and np.array_equal(moves, np.arange(count, dtype=np.uint32))
+    def _joined(self, sides: Sequence[Side]) -> Adjacency:
+        lists = stack(sides, self.vertex_count)
+        return replace(lists, weights=np.empty(0)) if self.weighted and not sides else lists
 
 
 @kernel("u4[], u4[], i8[]!")

@@ -101,8 +101,11 @@ def sort_edges(sources: Array, targets: Array, count: int, unique: bool) -> tupl
 def stack(parts: Sequence[tuple[Adjacency, Array]], count: int) -> Adjacency:
     """Join the lists of several parts, each with its vertices' positions among all `count`.
 
-    If any part has weights, all must have them, and of one type.
+    If any part has weights, all must have them, and of one type. A lone part that keeps its
+    numbers is not copied.
     """
+    if len(parts) == 1 and np.array_equal(parts[0][1], np.arange(count, dtype=np.uint32)):
+        return parts[0][0]
     offsets = np.zeros(count + 1, np.int64)
     for part, moves in parts:
         add_degrees(part, moves, offsets[1:])

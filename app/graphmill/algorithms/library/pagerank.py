@@ -1,7 +1,7 @@
 """PageRank, on NetworKit or on the native pull kernel, which alone can personalise it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +17,7 @@ from graphmill.algorithms.declaration import (
     Size,
 )
 from graphmill.engines import networkit
+from graphmill.engines.numbering import busiest_last
 from graphmill.engines.pulling import Pull
 from graphmill.errors import quoted
 from graphmill.inputs import Count, Key, Number
@@ -24,6 +25,7 @@ from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
 from graphmill.projection.graph import Projection, Side
 from graphmill.projection.scope import Scope
 from graphmill.storage.adjacency import Adjacency, add_degrees, stack
+from graphmill.storage.sorting import gather
 from graphmill.tables.layout import Column
 
 _MAX_SOURCES = 100_000
@@ -36,7 +38,7 @@ class RankParameters(Parameters):
     )
     tolerance: Number = Field(
         1e-9,
-        description="Stop once a round changes all scores by this little in sum. 0 never stops early.",
+        description="Stop once the scores change by this little in sum. 0 runs every round.",
     )
     dangling: Literal["drop", "redistribute"] = Field(
         "drop",
@@ -47,7 +49,7 @@ class RankParameters(Parameters):
         None,
         min_items=1,
         max_items=_MAX_SOURCES,
-        description="Personalises the ranks: the start and all teleports go to these `label#key` ids.",
+        description="Personalises it: the start and all teleports go to these `label#key` ids.",
     )
 
     @validator("damping_factor")
@@ -86,11 +88,34 @@ def _memory(parameters: RankParameters, size: Size, engine: str) -> int:
     return 200 * size.vertices + (44 if size.weighted else 20) * size.arcs
 
 
+@dataclass(frozen=True)
+class _Flows:
+    """The in-lists, with any weights turned into shares of their source's score.
+
+    `splits` is what a score is divided by before it flows: the out-degree, or 1 where there are
+    shares, and 0 for a dangling vertex. Teleports go to `sources`, or else to every vertex.
+    """
+
+    sides: list[Side]
+    splits: Array
+    sources: Array | None
+    weighted: bool
+
+
 def _run(graph: Projection, parameters: RankParameters, engine: str, context: Context) -> Answer:
     context.stage("load", 0.1)
-    sides, splits = _flows(graph)
+    sources = None
+    if parameters.source_ids is not None:
+        sources = np.unique([graph.position_of(id, "source") for id in parameters.source_ids])
+    sides, degrees = _shares(graph) if graph.weighted else _in_lists(graph)
+    numbers = busiest_last(degrees)
+    if numbers is not None:
+        sides = [(lists, numbers.take(moves, mode="clip")) for lists, moves in sides]
+        sources = None if sources is None else numbers[sources]
+        degrees[numbers] = degrees.copy()
+    splits = np.minimum(degrees, 1) if graph.weighted else degrees
     iterate = _on_native if engine == NATIVE else _on_networkit
-    scores, rounds = iterate(graph, sides, splits, parameters, context)
+    scores, rounds = iterate(_Flows(sides, splits, sources, graph.weighted), parameters, context)
     summary = Summary(
         rounds=rounds,
         converged=rounds < parameters.max_iteration,
@@ -98,19 +123,20 @@ def _run(graph: Projection, parameters: RankParameters, engine: str, context: Co
         max_score=scores.max(),
         total_score=scores.sum(),
     )
-    return Answer(graph.keys, {"score": scores}, summary)
+    column = scores if numbers is None else gather(scores, numbers)
+    return Answer(graph.keys, {"score": column}, summary)
 
 
-def _flows(graph: Projection) -> tuple[list[Side], Array]:
-    """The in-lists, and what each vertex's score is divided by before it flows along them.
+def _in_lists(graph: Projection) -> tuple[list[Side], Array]:
+    """The in-lists, and the out-degrees."""
+    degrees = np.zeros(graph.vertex_count, np.int64)
+    for lists, moves in graph.sides(forward=True):
+        add_degrees(lists, moves, degrees)
+    return graph.sides(forward=False), degrees
 
-    That is its out-degree; or, with weights, 1, since they become shares. A dangling vertex has 0.
-    """
-    if not graph.weighted:
-        splits = np.zeros(graph.vertex_count, np.int64)
-        for side in graph.sides(forward=True):
-            add_degrees(*side, splits)
-        return graph.sides(forward=False), splits
+
+def _shares(graph: Projection) -> tuple[list[Side], Array]:
+    """As `_in_lists`, with shares for weights, and without the edges that would carry nothing."""
     outgoing = graph.outgoing
     assert outgoing.weights is not None
     if not outgoing.weights.all():
@@ -119,49 +145,35 @@ def _flows(graph: Projection) -> tuple[list[Side], Array]:
     spans = weighted_spans(outgoing.offsets)
     parallel_map(lambda span: _as_shares(outgoing.offsets, *span, shares), spans)
     incoming = replace(outgoing, weights=shares).transposed()
-    moves = np.arange(graph.vertex_count, dtype=np.uint32)
-    return [(incoming, moves)], np.minimum(outgoing.degrees(), 1)
+    return [(incoming, np.arange(graph.vertex_count, dtype=np.uint32))], outgoing.degrees()
 
 
-def _on_native(
-    graph: Projection,
-    sides: list[Side],
-    splits: Array,
-    parameters: RankParameters,
-    context: Context,
-) -> tuple[Array, int]:
-    damping, count, bias = parameters.damping_factor, graph.vertex_count, None
-    if parameters.source_ids is not None:
-        bias = np.zeros(count)
-        bias[[graph.position_of(id, "source vertex") for id in parameters.source_ids]] = 1
-        count = np.count_nonzero(bias)
-    start = np.full(count, 1 / count) if bias is None else bias / count
-    scales = np.divide(damping, splits, out=np.zeros(len(splits)), where=splits > 0)
-    pull = Pull(graph.joined(sides), start, scales, bias)
+def _on_native(flows: _Flows, parameters: RankParameters, context: Context) -> tuple[Array, int]:
+    damping, count = parameters.damping_factor, len(flows.splits)
+    scales = np.divide(damping, flows.splits, out=np.zeros(count), where=flows.splits > 0)
+    bias = None if flows.sources is None else np.bincount(flows.sources, minlength=count) * 1.0
+    targets = count if flows.sources is None else len(flows.sources)
+    start = np.full(count, 1 / count) if bias is None else bias / targets
+    pull = Pull(stack(flows.sides, count), start, scales, bias)
     for done in range(parameters.max_iteration):
         context.stage("compute", 0.2 + 0.65 * done / parameters.max_iteration)
         handed_on = damping * pull.held if parameters.dangling == "redistribute" else 0
-        change = pull.step((1 - damping + handed_on) / count)
+        change = pull.step((1 - damping + handed_on) / targets)
         if parameters.tolerance and change <= parameters.tolerance:
             break
     return pull.values, done + 1
 
 
-def _on_networkit(
-    graph: Projection,
-    sides: list[Side],
-    splits: Array,
-    parameters: RankParameters,
-    context: Context,
-) -> tuple[Array, int]:
+def _on_networkit(flows: _Flows, parameters: RankParameters, context: Context) -> tuple[Array, int]:
     """NetworKit rescales the scores to sum to 1 after dropping those of dangling vertices.
 
     An added vertex with only a loop keeps its starting score in every round, and so shows by how
     much they were rescaled.
     """
-    count, drops = graph.vertex_count, parameters.dangling == "drop"
+    sides, splits = flows.sides, flows.splits
+    count, drops = len(splits), parameters.dangling == "drop"
     if drops:
-        weights = np.ones(1) if graph.weighted else None
+        weights = np.ones(1) if flows.weighted else None
         loop = Adjacency(np.array([0, 1]), np.zeros(1, np.uint32), weights)
         sides, splits = [*sides, (loop, np.array([count], np.uint32))], np.append(splits, 1)
     loaded = networkit.load_incoming(stack(sides, len(splits)), splits, context.scratch)

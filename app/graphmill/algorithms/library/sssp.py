@@ -1,7 +1,5 @@
 """Single-source shortest paths: NetworKit's Dijkstra, or its BFS where no edge has a weight."""
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -16,11 +14,13 @@ from graphmill.algorithms.declaration import (
 )
 from graphmill.datatypes import INT64_MAX
 from graphmill.engines import networkit
+from graphmill.engines.numbering import reachable_part
 from graphmill.errors import Invalid
 from graphmill.inputs import Key, Name
 from graphmill.parallel import Array
 from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
+from graphmill.storage.adjacency import Adjacency
 from graphmill.tables.layout import Column
 
 # NetworKit adds doubles, which hold every whole number below this.
@@ -37,13 +37,10 @@ class SourceParameters(Parameters):
         scope.check_vertex(self.source_id_label, self.source_id_value, "The source")
 
 
-class Summary(BaseModel):
+class Summary(BaseModel, smart_union=True):
     reachable: int = Field(0, description="Vertices that the source reaches, itself included.")
     unreachable: int = Field(0, description="Vertices that it does not reach.")
     max_distance: int | float = Field(0.0, description="The distance of the farthest one reached.")
-
-    class Config:
-        smart_union = True
 
 
 def _columns(parameters: SourceParameters, scope: Scope) -> list[Column]:
@@ -66,37 +63,34 @@ def _memory(parameters: SourceParameters, size: Size, engine: str) -> int:
 def _run(graph: Projection, parameters: SourceParameters, engine: str, context: Context) -> Answer:
     id = f"{parameters.source_id_label}#{parameters.source_id_value}"
     source = graph.position_of(id, "source vertex")
-    distances = _search(graph, source, context)
-    reachable = distances < np.finfo(np.float64).max
-    farthest = float(distances.max(where=reachable, initial=0))
+    context.stage("load", 0.15)
+    reached, lists = reachable_part(graph.outgoing, source)
+    distances = _search(lists, context)
+    farthest = float(distances.max())
     if farthest >= (_EXACT if graph.whole_weights else _FAR):
         limit = "2^53, past which sums are not exact" if graph.whole_weights else "2^63"
-        vertex = graph.keys.id_at(int(np.argmax(distances == farthest)))
+        vertex = graph.keys.id_at(int(reached[distances.argmax()]))
         raise Invalid(f"The distance of {vertex} reaches {limit}. Scale the weights down.")
-    column = np.full(len(distances), INT64_MAX, np.int64 if graph.whole_weights else np.float64)
-    np.copyto(column, distances, "unsafe", where=reachable)
-    count = np.count_nonzero(reachable)
+    column = np.full(graph.vertex_count, INT64_MAX, np.int64 if graph.whole_weights else np.float64)
+    column[reached] = distances
     summary = Summary(
-        reachable=count,
-        unreachable=graph.vertex_count - count,
+        reachable=len(reached),
+        unreachable=graph.vertex_count - len(reached),
         max_distance=int(farthest) if graph.whole_weights else farthest,
     )
-    return Answer(graph.keys, {"distance": column, "reachable": reachable}, summary)
+    return Answer(graph.keys, {"distance": column, "reachable": column != INT64_MAX}, summary)
 
 
-def _search(graph: Projection, source: int, context: Context) -> Array:
-    """Each vertex's distance, or the largest double where there is no path."""
-    context.stage("load", 0.15)
-    lists = graph.outgoing
+def _search(lists: Adjacency, context: Context) -> Array:
+    """Each vertex's distance from vertex 0."""
     if lists.weights is not None and lists.weights.dtype == np.float64:
-        if lists.weights.max(initial=0) > _FAR:
-            # A sum that overflowed would pass for "no path"; this one is refused instead.
-            lists = replace(lists, weights=np.minimum(lists.weights, _FAR))
+        # Dijkstra takes the largest double for "not seen yet". Past _FAR the run is refused anyway.
+        np.minimum(lists.weights, _FAR, out=lists.weights)
     loaded = networkit.load_neighbors(lists, context.scratch)
-    context.stage("compute", 0.5)
+    context.stage("compute", 0.45)
     searches = networkit.library().distance
-    search = (searches.Dijkstra if graph.weighted else searches.BFS)(loaded, source, False)
-    return np.asarray(search.run().getDistances(asarray=True))
+    search = searches.BFS if lists.weights is None else searches.Dijkstra
+    return np.asarray(search(loaded, 0, storePaths=False).run().getDistances(asarray=True))
 
 
 ALGORITHM = Algorithm(
