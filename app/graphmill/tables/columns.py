@@ -19,7 +19,7 @@ def read_field(segment: Segment, column: Column, rows: Array | None = None) -> p
     if column.type == "id":
         return segment.keys.ids(read_positions(segment, column.name, rows))
     values = segment.columns.get(column.name)
-    size = len(segment if rows is None else rows)
+    size = len(segment) if rows is None else len(rows)
     if values is None:
         return pa.repeat(column.scalar(column.backfill), size)
     if values.null_count == len(values):
@@ -44,13 +44,16 @@ def read_positions(segment: Segment, name: str, rows: Array | None = None) -> Ar
 
 
 def column_index(segment: Segment, column: Column) -> ColumnIndex:
-    """The stored index, or one made in memory where the config has changed since."""
+    """The stored index, or else one made in memory. An id field is indexed by position."""
     known = _indexes.setdefault(segment, {})
     index = known.get((column.name, column.type))
     if index is None:
         values, order = segment.columns.get(column.name), segment.orders.get(column.name)
         if values is None or order is None or not _sorts_as_stored(values, column):
-            values = read_field(segment, column)
+            if column.type == "id":
+                values = pa.array(read_positions(segment, column.name))
+            else:
+                values = read_field(segment, column)
             order = column_order(values)
         index = known[column.name, column.type] = ColumnIndex(values, order)
     return index

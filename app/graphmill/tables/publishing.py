@@ -62,7 +62,7 @@ def publish(
 def restore(store: Store, transaction: Transaction, table: TableRecord, version: int) -> Manifest:
     """Serve a kept version again, or release a blocked one, as a new version."""
     old = _settled(store, transaction, table, version)
-    details = {"layout": old.layout, "run_id": old.run_id, "restored_from": version}
+    details: dict[str, Any] = {"layout": old.layout, "run_id": old.run_id, "restored_from": version}
     return publish(store, transaction, table, "restore", old.segments, **details)
 
 
@@ -72,11 +72,13 @@ def append_changes(
     """Log one batch. Returns whether that filled the log, which is then a new segment."""
     base = served_manifest(transaction, table)
     before = store.tail(transaction, table, base)
+    if before.seq == transaction.tick():
+        # Two changes with one seq have no order, and readers would never see the second.
+        raise RuntimeError(f"This transaction has already changed '{table.name}'.")
     entry = LogEntry(
         table_id=table.id, seq=transaction.tick(), base=base.version, changes=changes.encode()
     )
     transaction.add(entry)
-    # The longer tail stays out of the store's cache, since this transaction may yet roll back.
     tail = before.extended([entry])
     if tail.is_full:
         _fold(store, transaction, base, tail)
@@ -133,11 +135,13 @@ def kept_versions(session: Session, table: TableRecord) -> list[Manifest]:
 
 
 def _settled(store: Store, transaction: Transaction, table: TableRecord, version: int) -> Manifest:
-    """A manifest, perhaps unsaved, that holds the whole of a version."""
+    """The whole of a version in one manifest. For a version in the log, that is not saved."""
     base = manifest_under(transaction, table, version)
     if base.version == version:
         return base
-    return _with_tail(store, base, store.tail(transaction, table, base, version))
+    manifest = _with_tail(store, base, store.tail(transaction, table, base, version))
+    manifest.id = base.id
+    return manifest
 
 
 def _with_tail(store: Store, base: Manifest, tail: Tail) -> Manifest:

@@ -47,9 +47,11 @@ class Store:
             version in (None, found.version.number) and manifest in (None, found.version.manifest)
         ):
             return found
-        with self.catalog.read() as session:
-            record = get_table(session, get_graph(session, graph).id, table)
-            found = self.load(session, record, version, manifest)
+        try:
+            found = self._read(graph, table, version, manifest)
+        except FileNotFoundError:
+            # The version was swept between our reading its manifest and opening its files.
+            found = self._read(graph, table, version, manifest)
         if version is None:
             self._served[graph, table] = clock, found
         return found
@@ -61,7 +63,7 @@ class Store:
         version: int | None = None,
         manifest: int | None = None,
     ) -> Snapshot:
-        """As `snapshot`, within a transaction that has not itself written to the table's log."""
+        """As `snapshot`, but as a session sees the table."""
         if version is None:
             base = served_manifest(session, table)
         else:
@@ -92,7 +94,8 @@ class Store:
                 LogEntry.table_id == table.id, LogEntry.seq > tail.seq, LogEntry.seq <= last
             )
             tail = tail.extended(session.exec(query.order_by(LogEntry.seq)).all())
-        if version is None:
+        # An entry past the committed clock is the session's own, and may yet be rolled back.
+        if version is None and tail.seq <= self.catalog.clock():
             self._tails[table.id] = tail
         return tail
 
@@ -109,6 +112,11 @@ class Store:
         present = {path.name for path in self.folders.segments.iterdir()}
         for name in self._segments.copy().keys() - present:
             self._segments.pop(name, None)
+
+    def _read(self, graph: str, table: str, version: int | None, manifest: int | None) -> Snapshot:
+        with self.catalog.read() as session:
+            record = get_table(session, get_graph(session, graph).id, table)
+            return self.load(session, record, version, manifest)
 
 
 def newest_manifest(session: Session, table: TableRecord, *conditions: Any) -> Manifest | None:

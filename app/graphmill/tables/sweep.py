@@ -33,8 +33,10 @@ def sweep(store: Store) -> None:
         for folder in (folders.segments, folders.scratch, folders.uploads, folders.reports)
     )
     with store.catalog.write() as transaction:
-        for model in (Manifest, LogEntry, Receipt):
-            delete_where(transaction, model, col(model.expires_at) < utc_now())
+        now = utc_now()
+        delete_where(transaction, Manifest, col(Manifest.expires_at) < now)
+        delete_where(transaction, LogEntry, col(LogEntry.expires_at) < now)
+        delete_where(transaction, Receipt, col(Receipt.expires_at) < now)
         active = _run_ids(transaction, col(RunRecord.status).in_(ACTIVE_STATUSES))
         used = _used_segments(transaction)
         known = _run_ids(transaction, col(RunRecord.id).in_([p.name for p in uploads + reports]))
@@ -72,5 +74,5 @@ def _used_segments(transaction: Transaction) -> set[str]:
 def _idle_seconds(folder: Path) -> float:
     try:
         return time.time() - max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return 0
