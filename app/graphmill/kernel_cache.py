@@ -6,6 +6,7 @@ kernel here is judged by the contents of its file and of the package's files tha
 """
 
 import hashlib
+import importlib
 import re
 from collections.abc import Callable
 from functools import cache
@@ -22,6 +23,13 @@ def can_cache(function: Callable[..., Any]) -> bool:
     """Whether `NUMBA_CACHE_DIR`, the package's folder or the user's cache folder is writable."""
     file = function.__code__.co_filename
     return any(locator.from_function(function, file) for locator in _LOCATORS)
+
+
+def compile_all() -> None:
+    """Fill the cache ahead of the first start, by importing every module that has a kernel."""
+    for file in sorted(Path(__file__).parent.rglob("*.py")):
+        if re.search(r"^@kernel\b", file.read_text("utf-8"), re.MULTILINE):
+            importlib.import_module(".".join(file.relative_to(_SOURCE_ROOT).with_suffix("").parts))
 
 
 @cache
