@@ -54,7 +54,7 @@ def _read(file: Path) -> tuple[str, list[Path]]:
 
 
 def _stamped(locator: Any) -> Any:
-    class Stamped(locator):  # type: ignore[misc]
+    class Stamped(locator):  # type: ignore[misc, valid-type]
         def get_source_stamp(self) -> list[str]:
             return _stamp(Path(self._py_file))
 

@@ -42,7 +42,7 @@ class Adjacency:
         return expand(self.offsets[vertices], self.offsets[vertices + 1])
 
     def places_between(self, sources: Array, targets: Array) -> tuple[Array, Array]:
-        """Every place that joins one of these pairs, with the pair's index. Lists must be sorted."""
+        """Every place that joins one of these pairs, with the pair's index. Needs sorted lists."""
         pairs = sources.astype(np.int64, copy=False), targets.astype(np.int64, copy=False)
         return expand(*_equal_ranges(self.offsets, self.neighbors, *pairs))
 
@@ -51,9 +51,23 @@ class Adjacency:
         return sum(parallel_map(lambda s: _count_loops(self.offsets, self.neighbors, *s), spans))
 
     def filtered(self, keep: Array) -> "Adjacency":
-        offsets = _kept_offsets(self.offsets, keep)
-        weights = None if self.weights is None else self.weights[keep]
-        return Adjacency(offsets, self.neighbors[keep], weights)
+        offsets = np.zeros(len(self.offsets), np.int64)
+        spans = weighted_spans(self.offsets)
+        parallel_map(lambda span: _count_kept(self.offsets, keep, *span, offsets[1:]), spans)
+        np.cumsum(offsets, out=offsets)
+
+        def kept(values: Array) -> Array:
+            result, word = np.empty(offsets[-1], values.dtype), f"u{values.itemsize}"
+
+            def compress(span: tuple[int, int]) -> None:
+                old, new = (slice(*bounds[list(span)]) for bounds in (self.offsets, offsets))
+                _compress(values[old].view(word), keep[old], result[new].view(word))
+
+            parallel_map(compress, spans)
+            return result
+
+        weights = None if self.weights is None else kept(self.weights)
+        return Adjacency(offsets, kept(self.neighbors), weights)
 
     def transposed(self) -> "Adjacency":
         """The same edges turned round, with sorted lists. A counting sort on all cores."""
@@ -190,14 +204,23 @@ def _count_loops(offsets: Array, neighbors: Array, start: int, stop: int) -> int
     return loops
 
 
-@kernel("i8[], b1[]")
-def _kept_offsets(offsets: Array, keep: Array) -> Array:
-    kept, total = np.zeros(len(offsets), np.int64), 0
-    for vertex in range(len(offsets) - 1):
+@kernel("i8[], b1[], i8, i8, i8[]!")
+def _count_kept(offsets: Array, keep: Array, start: int, stop: int, counts: Array) -> None:
+    for vertex in range(start, stop):
+        count = 0
         for place in range(offsets[vertex], offsets[vertex + 1]):
-            total += keep[np.uint64(place)]
-        kept[vertex + 1] = total
-    return kept
+            count += keep[np.uint64(place)]
+        counts[vertex] = count
+
+
+@kernel(*(f"u{size}[], b1[], u{size}[]!" for size in (1, 4, 8)))
+def _compress(values: Array, keep: Array, result: Array) -> None:
+    """Every value is written, and a dropped one overwritten, so that no branch is mispredicted."""
+    place = count = np.uint64(0)
+    while count < len(result):
+        result[count] = values[place]
+        count += np.uint64(keep[place])
+        place += np.uint64(1)
 
 
 @kernel("u4[], i8[]!")

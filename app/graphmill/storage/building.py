@@ -1,6 +1,7 @@
 """Turns rows, in the order that they were written, into a segment."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ def number_ends(ends: Sequence[tuple[str, pa.ChunkedArray]]) -> tuple[KeyIndex, 
     """Index the keys of some (label, keys) columns, and give each column as positions."""
     parts: list[LabelKeys] = []
     positions: dict[int, Array] = {}
-    for label in sorted({label for label, _ in ends}):
+    for label in sorted({name for name, _ in ends}):
         columns = {i: keys for i, (name, keys) in enumerate(ends) if name == label}
         chunks = [chunk for keys in columns.values() for chunk in keys.chunks]
         distinct, codes = encode_keys(pa.chunked_array(chunks, ends[min(columns)][1].type))
@@ -62,9 +63,8 @@ def narrow(values: pa.ChunkedArray) -> pa.ChunkedArray:
     bounds = pc.min_max(values).as_py()
     for type in _NARROW_TYPES:
         if np.iinfo(type).min <= bounds["min"] and bounds["max"] <= np.iinfo(type).max:
-            target = pa.from_numpy_dtype(type)
-            chunks = parallel_map(lambda chunk: chunk.cast(target, safe=False), values.chunks)
-            return pa.chunked_array(chunks, target)
+            cast = partial(pc.cast, target_type=pa.from_numpy_dtype(type), safe=False)
+            return pa.chunked_array(parallel_map(cast, values.chunks))
     return values
 
 

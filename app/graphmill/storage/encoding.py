@@ -27,7 +27,7 @@ def encode_keys(keys: pa.ChunkedArray) -> tuple[pa.Array, Array]:
     codes = np.empty(len(keys), np.uint32)
     spans = [slice(*span) for span in even_spans(len(keys))]
     hash_keys = _hash_integers if keys.type == pa.int64() else _hash_strings
-    shares = parallel_map(lambda span: hash_keys(keys[span], codes[span]), spans)
+    shares: list[pa.Array] = parallel_map(lambda span: hash_keys(keys[span], codes[span]), spans)
     distinct, ranks = _rank(_joined(shares, keys.type))
     starts = np.cumsum([0, *map(len, shares)])
     parallel_map(lambda i: recode(codes[spans[i]], ranks[starts[i] :]), range(len(spans)))
@@ -111,7 +111,7 @@ def _insert(
     mask, half = np.uint64(len(slots) - 1), np.uint64(32)
     for i in range(len(keys)):
         mixed = np.uint64(keys[i]) * multiplier
-        slot = ((mixed ^ mixed >> half) * multiplier >> half) & mask  # type: ignore[operator]
+        slot = ((mixed ^ mixed >> half) * multiplier >> half) & mask
         while slots[slot] and distinct[np.uint32(slots[slot] - 1)] != keys[i]:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:

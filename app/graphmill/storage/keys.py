@@ -162,7 +162,7 @@ def union(indexes: Sequence[KeyIndex]) -> tuple[KeyIndex, list[Array]]:
     """All the vertices of several indexes, and for each index its vertices' new positions."""
     parts: list[LabelKeys] = []
     moves = [np.empty(len(index), np.uint32) for index in indexes]
-    for label in sorted({label for index in indexes for label in index.parts}):
+    for label in sorted({name for index in indexes for name in index.parts}):
         holders = [i for i, index in enumerate(indexes) if label in index.parts]
         merged, places = _merge([indexes[i].parts[label] for i in holders])
         first = np.uint32(sum(map(len, parts)))

@@ -27,7 +27,8 @@ def sort_words(words: Array) -> tuple[Array, Array]:
     bounds = parallel_map(lambda span: _bounds(words, *span), spans)
     low = min(bound[0] for bound in bounds)
     shift = max(0, (max(bound[1] for bound in bounds) - low).bit_length() - _RADIX_BITS)
-    counts = np.array(parallel_map(lambda span: _histogram(words, *span, low, shift), spans))
+    histograms: list[Array] = parallel_map(lambda span: _histogram(words, *span, low, shift), spans)
+    counts = np.array(histograms)
     offsets = np.concatenate([[0], counts.sum(axis=0).cumsum()])
     cursors = offsets[:-1] + counts.cumsum(axis=0) - counts
     ordered, order = np.empty(size, np.uint64), np.empty(size, np.uint32)
@@ -151,9 +152,9 @@ def _partition(
         return 0
     limit = np.uint64(min(len(words), len(ends)))
     shift = np.uint64(0)
-    while (high - low) >> shift >= limit:  # type: ignore[operator]
+    while (high - low) >> shift >= limit:
         shift += np.uint64(1)
-    buckets = np.int64((high - low) >> shift) + 1  # type: ignore[operator]
+    buckets = np.int64((high - low) >> shift) + 1
     ends[:buckets] = 0
     for i in range(len(words)):
         spare_words[i], spare_order[i] = words[i], order[i]

@@ -114,7 +114,7 @@ def freeze(
 
 
 def swap_segments(transaction: Transaction, table: TableRecord, old: list[str], new: str) -> bool:
-    """Put one segment in the place of the neighbours that it was merged from, if they are served."""
+    """Put a segment in the place of the neighbours that it was merged from, if they are served."""
     served = served_manifest(transaction, table)
     start = served.segments.index(old[0]) if old[0] in served.segments else 0
     if served.segments[start : start + len(old)] != old:

@@ -27,7 +27,7 @@ def segment_from_rows(layout: Layout, rows: dict[str, pa.ChunkedArray]) -> Segme
 
 
 def merge_segments(part: Snapshot, keep_tombstones: bool) -> Segment:
-    """One segment that reads as these neighbouring ones do. Tombstones matter if older ones stay."""
+    """One segment that reads as these neighbours do. Tombstones matter if older segments stay."""
     layout = part.layout
     masks = [part.live_mask(i) for i in range(len(part.segments))]
     live = [
