@@ -48,8 +48,8 @@ def sort_strings(strings: pa.Array) -> tuple[Array, Array]:
     data, offsets = buffers(strings)
     spans = even_spans(size)
     depth = min(parallel_map(lambda span: _shared_prefix(data, offsets, *span), spans))
-    alphabets: list[Array] = parallel_map(lambda span: _alphabet(data, offsets, *span, depth), spans)
-    used = np.any(alphabets, axis=0)
+    seen: list[Array] = parallel_map(lambda span: _alphabet(data, offsets, *span, depth), spans)
+    used = np.any(seen, axis=0)
     # Digit 0 marks the end of a string, so that a prefix sorts before its extensions.
     digits, base = np.cumsum(used, dtype=np.uint64), max(2, int(used.sum()) + 1)
     width = max(count for count in range(1, 64) if base ** count < 2**64)
