@@ -1,8 +1,7 @@
 """Shrinks a graph without changing which vertices are connected.
 
-Each vertex is merged with the first neighbour in each of its lists. That looks at few of the edges,
-yet leaves most of the others inside a group, where they cannot matter. The idea is the neighbour
-sampling of Afforest (Sutton, Ben-Nun and Barak, 2018).
+Each vertex is merged with two of its neighbours in each piece. That looks at few of the edges, yet
+leaves most of the others inside a group, where they cannot matter.
 """
 
 from collections.abc import Sequence
@@ -20,9 +19,8 @@ def contract(pieces: Sequence[Piece], count: int) -> tuple[Array, Adjacency]:
     """Each vertex's group, and the distinct edges between groups, ignoring direction."""
     groups = np.arange(count, dtype=np.uint32)
     for piece in pieces:
-        for lists in (piece.edges, piece.incoming):
-            if lists is not None:
-                _merge_with_first(lists.offsets, lists.neighbors, piece.moves, groups)
+        for lists, last in ((piece.edges, False), (piece.incoming or piece.edges, True)):
+            _merge_with_one(lists.offsets, lists.neighbors, last, piece.moves, groups)
     group_count = _number_groups(groups)
     found = [np.empty((0, 2), np.uint32)]
     for piece in pieces:
@@ -42,13 +40,15 @@ def _root(parents: Array, vertex: int) -> int:
     return vertex
 
 
-@kernel("i8[], u4[], u4[], u4[]!")
-def _merge_with_first(offsets: Array, neighbors: Array, moves: Array, parents: Array) -> None:
-    """A parent is never higher than its child."""
+@kernel("i8[], u4[], b1, u4[], u4[]!")
+def _merge_with_one(
+    offsets: Array, neighbors: Array, last: bool, moves: Array, parents: Array
+) -> None:
+    """Merge each vertex with its first neighbour, or its last. No parent is above its child."""
     for vertex in range(len(moves)):
         if offsets[vertex + 1] > offsets[vertex]:
-            ours = _root(parents, moves[vertex])
-            theirs = _root(parents, moves[neighbors[np.uint64(offsets[vertex])]])
+            place = np.uint64(offsets[vertex + 1] - 1 if last else offsets[vertex])
+            ours, theirs = _root(parents, moves[vertex]), _root(parents, moves[neighbors[place]])
             parents[max(ours, theirs)] = min(ours, theirs)
 
 

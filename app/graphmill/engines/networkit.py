@@ -4,10 +4,7 @@ Loading costs more than most algorithms, so each loader fills in only the lists 
 algorithm reads. NetworKit crashes on a graph with no vertices: callers must not pass one.
 """
 
-import ctypes
 import importlib
-import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,26 +18,15 @@ Graph = Any
 
 # Below this many vertices and edges for each, starting OpenMP threads costs more than it saves.
 _GRAIN = 200_000
-_M_TOP_PAD = -2
 
 # Some NetworKit algorithms keep no reference to their graph, and freeing one takes about as long
 # as loading it. So the latest is held until the next replaces it, or the process ends.
 _latest: list[Graph] = []
 
 
-@cache
 def library() -> Any:
     """The `networkit` module, imported on first use: a process that only checks jobs saves that."""
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        # NetworKit allocates each vertex's lists apart. Left alone, glibc grows a thread's heap by
-        # one page at a time, with a system call for each that stalls the other threads.
-        libc.mallopt(_M_TOP_PAD, 64 << 20)
     return importlib.import_module("networkit")
-
-
-def threads_for(size: int) -> int:
-    """The threads that NetworKit gets for a graph with this many vertices and edges together."""
-    return max(1, min(thread_count(), size // _GRAIN))
 
 
 def load_neighbors(lists: Adjacency, scratch: Path) -> Graph:
@@ -69,12 +55,13 @@ def load_incoming(incoming: Adjacency, out_degrees: Array, scratch: Path) -> Gra
 
 
 def as_array(values: list[Any], type: Any) -> Array:
+    """Most of NetworKit's answers come as lists."""
     return np.fromiter(values, type, len(values))
 
 
 def _load(outgoing: Adjacency, incoming: Adjacency | None, directed: bool, scratch: Path) -> Graph:
     _latest.clear()
-    threads = threads_for(outgoing.vertex_count + max(len(outgoing), len(incoming or ())))
+    threads = max(1, min(thread_count(), (outgoing.vertex_count + len(outgoing)) // _GRAIN))
     library().setNumberOfThreads(threads)
     path = scratch / "graph.nkbg"
     try:

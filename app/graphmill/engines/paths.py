@@ -60,13 +60,21 @@ def least_weight(lists: Adjacency, ends: tuple[int, int]) -> Array | None:
     return _trace(parents, ends[1])[::-1] if parents[ends[1]] else None
 
 
+@kernel()
+def _last_at_most(moves: Array, position: int) -> int:
+    # A piece that has all the vertices numbers them as the projection does, which saves the search.
+    if position + 1 < len(moves) and moves[position] == position < moves[position + 1]:
+        return position
+    return int(np.searchsorted(moves, position, side="right")) - 1
+
+
 @kernel("i8[], u4[], u4[], u4[], b1[], u4[]!")
 def _expand(
     offsets: Array, neighbors: Array, moves: Array, frontier: Array, blocked: Array, parents: Array
 ) -> Array:
     found = []
     for position in frontier:
-        vertex = np.searchsorted(moves, position, side="right") - 1
+        vertex = _last_at_most(moves, position)
         if vertex >= 0 and moves[vertex] == position:
             for place in range(offsets[vertex], offsets[vertex + 1]):
                 neighbor = moves[neighbors[place]]

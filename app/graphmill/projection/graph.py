@@ -136,5 +136,9 @@ class Projection:
 
 @kernel("u4[], u4[], i8[]!")
 def _count_ends(neighbors: Array, moves: Array, degrees: Array) -> None:
+    counts = np.zeros(len(moves), np.uint32)
     for neighbor in neighbors:
-        degrees[moves[neighbor]] += 1
+        counts[neighbor] += 1
+    for vertex, count in enumerate(counts):
+        if count:
+            degrees[moves[vertex]] += count

@@ -1,5 +1,6 @@
 """Finds the vertices with too many distinct neighbours, and cuts their edges."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from graphmill.projection.graph import Projection
 from graphmill.storage.adjacency import stack
 
 
-def find_hubs(graph: Projection, limits: dict[str, int]) -> Array:
+def find_hubs(graph: Projection, limits: Mapping[str, int]) -> Array:
     """A mask of the vertices with more neighbours than their label's limit, if it has one.
 
     Direction is ignored, and a vertex is not its own neighbour.

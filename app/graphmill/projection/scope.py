@@ -35,11 +35,15 @@ class VertexFilter:
 
 @dataclass(frozen=True)
 class Scope:
-    """`key_types` has the labels that may occur: all of them, if an edge set is a job's result."""
+    """Every row of `vertex_tables` is a vertex. `key_types` has the labels that may occur.
+
+    A result that serves as an edge set may hold any label, and brings in no vertex table.
+    """
 
     edge_sets: list[EdgeScope]
     vertex_tables: list[str]
     vertex_filters: Mapping[str, VertexFilter]
+    filtered_tables: list[str]
     key_types: Mapping[str, KeyType]
 
     @property
@@ -59,7 +63,9 @@ class Scope:
     @property
     def uses(self) -> dict[str, list[str]]:
         """Every table that is read, with the properties that are needed of it."""
-        found: dict[str, set[str]] = {name: set() for name in self.vertex_tables}
+        found: dict[str, set[str]] = {
+            name: set() for name in (*self.vertex_tables, *self.filtered_tables)
+        }
         for each in self.edge_sets:
             names = found.setdefault(each.chosen.label, set())
             if each.filter is not None:
@@ -94,12 +100,11 @@ def resolve(selection: Selection, layouts: Mapping[str, Layout], now: datetime) 
     tables = sorted(name for name in key_types if name in layouts)
     if any(layout.is_result for layout in read):
         key_types = {end.label: end.key_type for each in layouts.values() for end in each.ends}
-        tables = sorted({*tables, *(name for name in selection.vertex_filter if name in layouts)})
     filters = {}
     for label, text in selection.vertex_filter.items():
         _check_label(label, "vertex_filter", key_types)
         filters[label] = _vertex_filter(label, text, layouts, now)
-    return Scope(edge_sets, tables, filters, key_types)
+    return Scope(edge_sets, tables, filters, sorted(filters.keys() & layouts.keys()), key_types)
 
 
 @contextmanager

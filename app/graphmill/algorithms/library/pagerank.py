@@ -84,8 +84,10 @@ class Summary(BaseModel):
 
 def _memory(parameters: RankParameters, size: Size, engine: str) -> int:
     if engine == NATIVE:
-        return 60 * size.vertices + (32 if size.weighted else 0) * size.arcs
-    return 200 * size.vertices + (44 if size.weighted else 20) * size.arcs
+        return 60 * size.vertices + (22 if size.weighted else 4) * size.arcs
+    return (200 if size.weighted else 150) * size.vertices + (
+        44 if size.weighted else 20
+    ) * size.arcs
 
 
 @dataclass(frozen=True)

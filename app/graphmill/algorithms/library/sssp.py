@@ -20,7 +20,7 @@ from graphmill.inputs import Key, Name
 from graphmill.parallel import Array
 from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
-from graphmill.storage.adjacency import Adjacency
+from graphmill.storage.adjacency import Adjacency, stack
 from graphmill.tables.layout import Column
 
 # NetworKit adds doubles, which hold every whole number below this.
@@ -53,18 +53,16 @@ def _columns(parameters: SourceParameters, scope: Scope) -> list[Column]:
 
 
 def _memory(parameters: SourceParameters, size: Size, engine: str) -> int:
-    return (
-        130 * size.vertices + 20 * size.arcs
-        if size.weighted
-        else 90 * size.vertices + 10 * size.arcs
-    )
+    per_vertex, per_arc = (100, 22) if size.weighted else (60, 12)
+    return per_vertex * size.vertices + per_arc * size.arcs
 
 
 def _run(graph: Projection, parameters: SourceParameters, engine: str, context: Context) -> Answer:
     id = f"{parameters.source_id_label}#{parameters.source_id_value}"
     source = graph.position_of(id, "source vertex")
     context.stage("load", 0.15)
-    reached, lists = reachable_part(graph.outgoing, source)
+    # Not `graph.outgoing`, which would stay in memory beside NetworKit's copy.
+    reached, lists = reachable_part(stack(graph.sides(forward=True), graph.vertex_count), source)
     distances = _search(lists, context)
     farthest = float(distances.max())
     if farthest >= (_EXACT if graph.whole_weights else _FAR):

@@ -59,7 +59,7 @@ def _columns(parameters: ComponentParameters, scope: Scope) -> list[Column]:
 
 
 def _memory(parameters: ComponentParameters, size: Size, engine: str) -> int:
-    return 50 * size.vertices + (0 if parameters.max_degree is None else 12) * size.arcs
+    return 48 * size.vertices + (0 if parameters.max_degree is None else 6) * size.arcs
 
 
 def _route(graph: Projection, parameters: ComponentParameters) -> Route:
