@@ -1,5 +1,6 @@
 """The types that keys and properties can have, and their Arrow forms."""
 
+import re
 from typing import Literal
 
 import pyarrow as pa
@@ -21,3 +22,12 @@ INT64_MAX = 2**63 - 1
 
 # The fields that Graphmill itself puts in a row; no property may take these names.
 RESERVED_COLUMNS = ("id", "label", "src", "dst")
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+
+
+def plain_integer(text: str) -> int | None:
+    """The `int64` key that this text spells. Each has one spelling, so 007 is not 7."""
+    if _PLAIN_INTEGER.fullmatch(text) and INT64_MIN <= (number := int(text)) <= INT64_MAX:
+        return number
+    return None

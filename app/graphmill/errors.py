@@ -21,6 +21,11 @@ class Unauthorized(GraphmillError):
     code = "unauthorized"
 
 
+class Forbidden(GraphmillError):
+    status = 403
+    code = "forbidden"
+
+
 class NotFound(GraphmillError):
     status = 404
     code = "not_found"
@@ -47,6 +52,11 @@ class Gone(GraphmillError):
 class TooLarge(GraphmillError):
     status = 413
     code = "too_large"
+
+
+class TooMany(GraphmillError):
+    status = 429
+    code = "too_many"
 
 
 def choices(name: str, known: Iterable[str]) -> str:

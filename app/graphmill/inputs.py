@@ -1,7 +1,7 @@
 """The base of every model that users fill in, and the strict types of its fields."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConstrainedFloat, ConstrainedInt, ConstrainedStr, Extra
@@ -11,6 +11,12 @@ from graphmill.errors import quoted
 
 MAX_KEY_BYTES = 4096
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
+_PLAINER = {
+    "value_error.extra": "there is no such field; check its spelling",
+    "value_error.missing": "this is required",
+    "type_error.dict": "this must be a JSON object",
+    "type_error.list": "this must be a JSON list",
+}
 
 
 class Input(BaseModel):
@@ -82,3 +88,16 @@ class Number(ConstrainedFloat):
         if type(value) not in (int, float) or not 0 <= value <= INT64_MAX:
             raise ValueError(f"{quoted(value)} is not a number from 0 up")
         return value
+
+
+def explain_invalid(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's list of faults as sentences, each of which starts with its field."""
+
+    def sentence(fault: Mapping[str, Any]) -> str:
+        steps = [step for step in fault["loc"] if step != "__root__"]
+        path = "".join(f"[{step}]" if type(step) is int else f".{step[:100]}" for step in steps)
+        text = _PLAINER.get(fault["type"], fault["msg"]).rstrip(".")
+        return f"{path.lstrip('.')}: {text}." if path else f"{text[0].upper()}{text[1:]}."
+
+    more = [f"There are {len(faults) - 5} more faults."] if len(faults) > 5 else []
+    return " ".join([*map(sentence, faults[:5]), *more])

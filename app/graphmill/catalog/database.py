@@ -33,6 +33,17 @@ class Transaction(Session):
             self._seq = connection.exec_driver_sql("SELECT seq FROM clock").scalar_one()
         return self._seq
 
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """If the block raises, only its own changes are rolled back."""
+        seq = self._seq
+        try:
+            with self.begin_nested():
+                yield
+        except Exception:
+            self._seq = seq
+            raise
+
 
 class Catalog:
     def __init__(self, url: str) -> None:

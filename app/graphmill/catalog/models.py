@@ -93,6 +93,8 @@ class JobRecord(SQLModel, table=True):
     next_fire_at: datetime | None = _optional(UtcTime, index=True)
     # For a job with `after`: it is next due once each of those tables is refreshed past this seq.
     waiting_since: int | None = _optional(_BigInteger)
+    # Kept here and not in the result, so that restoring an old version cannot wind it back.
+    next_entity_id: int = _required(_BigInteger, factory=lambda: 1)
     created_at: datetime = _required(UtcTime, factory=utc_now)
 
 
@@ -108,6 +110,8 @@ class TableRecord(SQLModel, table=True):
     )
     # The seq at which it was last published, or found to be up to date. Small writes do not count.
     refreshed: int = _required(_BigInteger, factory=int)
+    # A vertex table that exists only as the end of imported edges. Its first file declares it.
+    implied: bool = _required(sa.Boolean, factory=bool)
 
 
 class Manifest(SQLModel, table=True):
@@ -179,6 +183,7 @@ class RunRecord(SQLModel, table=True):
     usage: dict[str, float] = _required(sa.JSON, factory=dict)
     version: int | None = _optional(_BigInteger)
     blocked: str | None = _optional(sa.Text)
+    reason: str | None = _optional(sa.Text)
     error: str | None = _optional(sa.Text)
     created_at: datetime = _required(UtcTime, factory=utc_now)
     started_at: datetime | None = _optional(UtcTime)

@@ -4,7 +4,9 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+import orjson
 from pydantic import BaseModel
 
 from graphmill.storage.files import open_segment, write_segment
@@ -60,6 +62,11 @@ class FrozenTable(BaseModel):
     published_at: datetime
     manifest: int
     segments: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        """As a run's record lists it."""
+        fields: dict[str, Any] = orjson.loads(orjson.dumps(self.dict()))
+        return fields
 
     def open(self, folders: Folders) -> Snapshot:
         segments = [open_segment(folders.segments / name) for name in self.segments]

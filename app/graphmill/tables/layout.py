@@ -6,6 +6,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from graphmill.datatypes import ARROW_TYPES, KeyType, ValueType
+from graphmill.errors import Invalid, quoted
 from graphmill.formats.values import convert
 
 
@@ -30,9 +31,17 @@ class Column(BaseModel, frozen=True):
     def arrow_type(self) -> pa.DataType:
         return ARROW_TYPES[self.value_type]
 
+    def array(self, values: list[Any]) -> pa.Array:
+        """JSON values, all of one kind, in this column's type."""
+        if isinstance(values[0], (list, dict)):
+            raise Invalid(f"{quoted(values[0])} is a list or an object, not a single value.")
+        try:
+            return convert(pa.array(values), self.value_type)
+        except OverflowError:
+            return convert(pa.array([str(value) for value in values]), self.value_type)
+
     def scalar(self, value: Any) -> pa.Scalar:
-        """A JSON value in this column's type."""
-        return convert(pa.array([value]), self.value_type)[0]
+        return self.array([value])[0]
 
 
 class End(BaseModel, frozen=True):

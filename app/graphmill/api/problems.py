@@ -1,0 +1,52 @@
+"""Turns every error into the one JSON shape that the API promises."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from graphmill.errors import GraphmillError, Invalid, Unauthorized, quoted
+from graphmill.inputs import explain_invalid
+
+
+class Fault(BaseModel):
+    code: str = Field(..., example="not_found")
+    message: str = Field(..., example="The graph has no table 'usr'. Did you mean 'user'?")
+
+
+class Problem(BaseModel):
+    error: Fault
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (
+        GraphmillError,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        # The first step of a location only says "body" or "query".
+        faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+        error = Invalid(explain_invalid(faults))
+    if isinstance(error, ClientDisconnect):
+        error = GraphmillError("The request was cut off.")
+    headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
+    if isinstance(error, GraphmillError):
+        status, code, message = error.status, error.code, str(error)
+    elif isinstance(error, HTTPException):
+        status, code = error.status_code, HTTPStatus(error.status_code).name.lower()
+        message = f"{error.detail}: {request.method} {quoted(request.scope['path'])}. See /docs."
+    else:
+        status, code, message = 500, "internal", "Graphmill failed. The server's log has the cause."
+    message = message.encode(errors="backslashreplace").decode()
+    return JSONResponse(Problem(error=Fault(code=code, message=message)).dict(), status, headers)

@@ -1,0 +1,68 @@
+"""Putting data in: imports of files, and small writes."""
+
+from fastapi import Depends, Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from graphmill.api.routing import Json, from_query, get_store, new_router, writer
+from graphmill.api.waiting import STARTED, WAIT, answer_started
+from graphmill.graphs.writes import Writes, Written, apply_writes
+from graphmill.imports.options import ImportOptions
+from graphmill.imports.uploads import Upload
+from graphmill.inputs import Name
+from graphmill.tables.store import Store
+
+router = new_router("Imports and writes")
+
+_WRITER = [Depends(writer)]
+_IDEMPOTENCY_KEY = Header(
+    None, max_length=255, description="A repeat within a day gets the first answer again."
+)
+_FILE = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
+_SPOOL_BYTES = 4 << 20
+
+
+@router.post(
+    "/graphs/{graph}/tables/{table}/imports",
+    responses={**STARTED},
+    dependencies=_WRITER,
+    openapi_extra={"requestBody": {"required": True, **_FILE}},
+)
+async def import_file(
+    request: Request,
+    graph: str,
+    table: Name,
+    options: ImportOptions = from_query(ImportOptions),
+    wait: float = WAIT,
+    idempotency_key: str | None = _IDEMPOTENCY_KEY,
+    store: Store = Depends(get_store),
+) -> Response:
+    """Load the body, a CSV, TSV or Parquet file, as a new version: all of it or nothing."""
+    promised = int(request.headers.get("content-length", 0))
+    upload = await run_in_threadpool(
+        Upload, store, graph, table, options, promised, idempotency_key
+    )
+    try:
+        chunks, held = [], 0
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            if (held := held + len(chunk)) >= _SPOOL_BYTES:
+                await run_in_threadpool(upload.write, chunks)
+                chunks, held = [], 0
+        await run_in_threadpool(upload.write, chunks)
+        id = await run_in_threadpool(upload.finish)
+    finally:
+        await run_in_threadpool(upload.close)
+    return await answer_started(request, id, wait)
+
+
+@router.post("/graphs/{graph}/writes", response_model=Written, dependencies=_WRITER)
+def write(
+    graph: str,
+    writes: Writes,
+    idempotency_key: str | None = _IDEMPOTENCY_KEY,
+    store: Store = Depends(get_store),
+) -> Response:
+    """Write and delete vertices and edges: all of the batch or none, and on disk when answered."""
+    return Json(apply_writes(store, graph, writes, idempotency_key))

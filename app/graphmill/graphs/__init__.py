@@ -1,0 +1,1 @@
+"""Graph configs, their tables, and small writes."""

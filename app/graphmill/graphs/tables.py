@@ -1,0 +1,147 @@
+"""Describes a graph's tables and their versions, and deletes tables and properties."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session, select
+
+from graphmill.catalog.lookup import get_graph, get_table, tables_of
+from graphmill.catalog.models import JobRecord, Manifest, TableRecord
+from graphmill.catalog.paging import Page, Paging, read_page
+from graphmill.datatypes import KeyType
+from graphmill.errors import Conflict, NotFound, choices, quoted
+from graphmill.graphs.config import shape_of
+from graphmill.graphs.evolution import drop_column, drop_table
+from graphmill.tables.layout import Layout
+from graphmill.tables.publishing import Cause, kept_versions
+from graphmill.tables.snapshot import Snapshot
+from graphmill.tables.store import Store, find_served
+
+
+class ColumnInfo(BaseModel, orm_mode=True):
+    name: str
+    type: str = Field(..., description="A property type, or `id` for a vertex id.")
+    indexed: bool
+
+
+class Table(BaseModel):
+    name: str
+    kind: Literal["vertex", "edge", "result"]
+    index_type: Literal["kv", "inverted"]
+    id_fields: list[str] = Field(..., description="`id`, or `src` and `dst`.")
+    columns: list[ColumnInfo]
+    row_count: int
+    version: int | None = Field(None, description="Null for a result that is not published yet.")
+    published_at: datetime | None
+    job: str | None = Field(None, description="For a result, the job that computes it.")
+    key_type: KeyType | None
+    source: str | None
+    target: str | None
+    directed: bool | None
+    unique: bool | None
+
+
+class TableVersion(BaseModel):
+    version: int
+    published_at: datetime
+    cause: Cause
+    row_count: int
+    served: bool
+    blocked: str | None = Field(None, description="Why it was not published. Restore releases it.")
+    run_id: str | None
+    restored_from: int | None
+
+
+def list_tables(store: Store, graph: str, paging: Paging) -> Page[Table]:
+    with store.catalog.read() as session:
+        query = select(TableRecord).where(TableRecord.graph_id == get_graph(session, graph).id)
+        return read_page(
+            session, query, TableRecord.id, paging, lambda table: _describe(store, session, table)
+        )
+
+
+def read_table(store: Store, graph: str, name: str) -> Table:
+    with store.catalog.read() as session:
+        return _describe(store, session, get_table(session, get_graph(session, graph).id, name))
+
+
+def list_versions(store: Store, graph: str, name: str, paging: Paging) -> Page[TableVersion]:
+    """Newest first. The small writes since the last import count as one version."""
+    with store.catalog.read() as session:
+        table = get_table(session, get_graph(session, graph).id, name)
+        manifests, served = kept_versions(session, table), _served(store, session, table)
+        current = served and served.version.number
+        if served and current != (base := find_served(session, table)).version:
+            latest = Manifest(version=current, cause="writes")
+            manifests = [latest, *(m for m in manifests if m is not base or m.cause != "writes")]
+        manifests = [m for m in manifests if not paging.cursor or m.version < int(paging.cursor)]
+        versions = []
+        for manifest in manifests[: paging.limit]:
+            snapshot = store.load(session, table, manifest.version)
+            details = manifest.dict(include=set(TableVersion.__fields__) - {"published_at"})
+            versions.append(
+                TableVersion(
+                    **details,
+                    published_at=snapshot.version.published_at,
+                    row_count=snapshot.row_count,
+                    served=manifest.version == current,
+                )
+            )
+    cursor = str(versions[-1].version) if len(manifests) > len(versions) else None
+    return Page.construct(data=versions, next_cursor=cursor)
+
+
+def delete_table(store: Store, graph: str, name: str) -> None:
+    with store.catalog.write() as transaction:
+        table = _stored_table(transaction, graph, name)
+        for other in tables_of(transaction, table.graph_id).values():
+            if other is not table and name in (end["label"] for end in other.layout["ends"]):
+                raise Conflict(f"Edge table '{other.name}' ends at '{name}'. Delete that first.")
+        drop_table(transaction, table)
+
+
+def delete_property(store: Store, graph: str, name: str, property: str) -> None:
+    with store.catalog.write() as transaction:
+        table = _stored_table(transaction, graph, name)
+        known = [column["name"] for column in table.layout["columns"]]
+        if property not in known:
+            raise NotFound(
+                f"'{name}' has no property {quoted(property)}. {choices(property, known)}"
+            )
+        drop_column(store, transaction, table, property)
+
+
+def refuse_result(table: TableRecord) -> None:
+    if table.job_id is not None:
+        raise Conflict(
+            f"'{table.name}' is a job's result, which only that job writes. Deleting the job "
+            "deletes it."
+        )
+
+
+def _stored_table(session: Session, graph: str, name: str) -> TableRecord:
+    table = get_table(session, get_graph(session, graph).id, name)
+    refuse_result(table)
+    return table
+
+
+def _served(store: Store, session: Session, table: TableRecord) -> Snapshot | None:
+    return store.load(session, table) if find_served(session, table) else None
+
+
+def _describe(store: Store, session: Session, table: TableRecord) -> Table:
+    served = _served(store, session, table)
+    layout = served.layout if served else Layout(**table.layout)
+    job = session.get(JobRecord, table.job_id) if table.job_id else None
+    return Table(
+        name=table.name,
+        kind=layout.kind,
+        index_type="inverted" if any(column.indexed for column in layout.columns) else "kv",
+        id_fields=layout.id_fields,
+        columns=layout.columns,
+        row_count=served.row_count if served else 0,
+        version=served and served.version.number,
+        published_at=served and served.version.published_at,
+        **({"job": job.name} if job else shape_of(layout)),
+    )

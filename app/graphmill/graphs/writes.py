@@ -1,0 +1,219 @@
+"""Small writes: an atomic batch of rows and deletions, which the next read and run see."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+from pydantic import BaseModel, Field
+
+from graphmill.catalog.database import Transaction
+from graphmill.catalog.lookup import get_graph, tables_of
+from graphmill.catalog.receipts import answer_once
+from graphmill.datatypes import plain_integer
+from graphmill.errors import Invalid, choices, quoted
+from graphmill.graphs.compacting import compact_if_due
+from graphmill.graphs.tables import refuse_result
+from graphmill.inputs import Input, Key, Name
+from graphmill.tables.layout import Column, End, Layout
+from graphmill.tables.log import Changes, logged_values
+from graphmill.tables.publishing import append_changes
+from graphmill.tables.store import Store
+
+MAX_WRITES = 10_000
+
+
+class VertexKey(Input):
+    label: Name
+    key: Key
+
+
+class EdgeKey(Input):
+    label: Name
+    src: Key
+    dst: Key
+
+
+class VertexWrite(VertexKey):
+    properties: dict[str, Any] = Field({}, description="Merged into the row; null clears one.")
+
+
+class EdgeWrite(EdgeKey):
+    properties: dict[str, Any] = {}
+
+
+class Writes(Input):
+    """Deletions are made first, so one batch can replace a vertex or an edge."""
+
+    vertices: list[VertexWrite] = Field([], max_items=MAX_WRITES)
+    edges: list[EdgeWrite] = Field([], max_items=MAX_WRITES)
+    delete_vertices: list[VertexKey] = Field(
+        [], max_items=MAX_WRITES, description="Each goes with all of its edges."
+    )
+    delete_edges: list[EdgeKey] = Field(
+        [], max_items=MAX_WRITES, description="Every edge of the table between the two goes."
+    )
+
+    class Config:
+        schema_extra = {
+            "example": {
+                "vertices": [{"label": "user", "key": "7", "properties": {"age": 31}}],
+                "edges": [
+                    {"label": "relation", "src": "7", "dst": "8", "properties": {"score": 1}}
+                ],
+                "delete_vertices": [{"label": "user", "key": "9"}],
+            }
+        }
+
+
+class Written(BaseModel):
+    version: int | None = Field(None, description="The new version of each table that changed.")
+    tables: list[str]
+
+
+def apply_writes(
+    store: Store, graph: str, writes: Writes, idempotency_key: str | None = None
+) -> dict[str, Any]:
+    with store.catalog.write() as transaction:
+        graph_id = get_graph(transaction, graph).id
+        batch = _Batch(store, transaction, graph_id)
+        return answer_once(
+            transaction, graph_id, idempotency_key, writes.json, lambda: batch.apply(writes).dict()
+        )
+
+
+class _Batch:
+    def __init__(self, store: Store, transaction: Transaction, graph_id: int) -> None:
+        self._store, self._transaction = store, transaction
+        self._tables = tables_of(transaction, graph_id)
+        self._layouts: dict[str, Layout] = {}
+        self._changes: dict[str, Changes] = defaultdict(Changes)
+
+    def apply(self, writes: Writes) -> Written:
+        for vertex in writes.delete_vertices:
+            self._delete_vertex(vertex)
+        for edge in writes.delete_edges:
+            self._delete_edge(edge)
+        for label, vertices in _by_label(writes.vertices).items():
+            self._write_vertices(label, vertices)
+        for label, edges in _by_label(writes.edges).items():
+            self._write_edges(label, edges)
+        for label, changes in self._changes.items():
+            if append_changes(self._store, self._transaction, self._tables[label], changes):
+                compact_if_due(self._store, self._transaction, self._tables[label])
+        version = self._transaction.tick() if self._changes else None
+        return Written(version=version, tables=list(self._changes))
+
+    def _layout(self, label: str, kind: str) -> Layout:
+        if label not in self._layouts:
+            if label not in self._tables:
+                raise Invalid(f"The graph has no label '{label}'. {choices(label, self._tables)}")
+            refuse_result(self._tables[label])
+            self._layouts[label] = Layout(**self._tables[label].layout)
+        if self._layouts[label].kind != kind:
+            raise Invalid(f"'{label}' is not among the graph's {kind} labels.")
+        return self._layouts[label]
+
+    def _delete_vertex(self, vertex: VertexKey) -> None:
+        id = _id(self._layout(vertex.label, "vertex").ends[0], vertex.key)
+        for name, table in self._tables.items():
+            if any(end["label"] == vertex.label for end in table.layout["ends"]):
+                self._changes[name].deleted_vertices.append(id)
+
+    def _delete_edge(self, edge: EdgeKey) -> None:
+        layout = self._layout(edge.label, "edge")
+        ids = [_id(end, key) for end, key in zip(layout.ends, (edge.src, edge.dst))]
+        self._changes[edge.label].deleted_edges.extend(
+            [ids] if layout.directed else [ids, ids[::-1]]
+        )
+
+    def _write_vertices(self, label: str, vertices: list[VertexWrite]) -> None:
+        layout = self._layout(label, "vertex")
+        merged: dict[int | str, dict[str, Any]] = defaultdict(dict)
+        for vertex in vertices:
+            merged[_key(layout.ends[0], vertex.key)] |= vertex.properties
+        rows = _rows(label, layout, [[key] for key in merged], list(merged.values()))
+        partial = [
+            column
+            for column in layout.columns
+            if any(column.name not in given for given in merged.values())
+        ]
+        if partial:
+            self._keep_stored(label, rows, list(merged.values()), partial)
+        self._changes[label].rows.extend(rows)
+
+    def _keep_stored(
+        self, label: str, rows: list[list[Any]], given: list[dict[str, Any]], columns: list[Column]
+    ) -> None:
+        """Fill what the writes leave out from the rows that exist and are not being deleted."""
+        stored = self._store.load(self._transaction, self._tables[label])
+        ids = [f"{label}#{row[0]}" for row in rows]
+        found = stored.find(pa.array(ids, pa.large_string()))
+        deleted = set(self._changes[label].deleted_vertices)
+        existing = [i for i, row in enumerate(found) if row >= 0 and ids[i] not in deleted]
+        for column in columns if existing else ():
+            place = list(stored.fields).index(column.name)
+            for i, value in zip(
+                existing, logged_values(stored.column(column.name, found[existing]))
+            ):
+                if column.name not in given[i]:
+                    rows[i][place] = value
+
+    def _write_edges(self, label: str, edges: list[EdgeWrite]) -> None:
+        layout = self._layout(label, "edge")
+        source, target = layout.ends
+        keys = [[_key(source, edge.src), _key(target, edge.dst)] for edge in edges]
+        self._changes[label].rows.extend(_rows(label, layout, keys, [e.properties for e in edges]))
+
+
+def _by_label(items: Sequence[Any]) -> dict[str, list[Any]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[item.label].append(item)
+    return groups
+
+
+def _key(end: End, text: str) -> int | str:
+    """As in a file, a key may be given as a whole id of its label."""
+    key = text.removeprefix(f"{end.label}#") or text
+    if end.key_type == "string":
+        return key
+    number = plain_integer(key)
+    if number is None:
+        raise Invalid(f"Keys of '{end.label}' are plain 64-bit integers, unlike {quoted(text)}.")
+    return number
+
+
+def _id(end: End, text: str) -> str:
+    return f"{end.label}#{_key(end, text)}"
+
+
+def _rows(
+    label: str, layout: Layout, rows: list[list[Any]], properties: list[dict[str, Any]]
+) -> list[list[Any]]:
+    """`rows`, which hold keys, with each property added as the log holds it."""
+    declared = {column.name for column in layout.columns}
+    for name in {name for given in properties for name in given} - declared:
+        raise Invalid(
+            f"'{label}' has no property {quoted(name)}; add it to the graph's config. "
+            + choices(name, declared)
+        )
+    for column in layout.columns:
+        values = [given.get(column.name, column.default) for given in properties]
+        try:
+            for row, value in zip(rows, _logged(column, values)):
+                row.append(value)
+        except Invalid as error:
+            raise Invalid(f"Property {quoted(column.name)} of '{label}': {error}") from None
+    return rows
+
+
+def _logged(column: Column, values: list[Any]) -> list[Any]:
+    """Values of each JSON type are converted apart, since an Arrow array holds only one."""
+    logged: list[Any] = [None] * len(values)
+    for kind in {type(value) for value in values} - {type(None)}:
+        places = [i for i, value in enumerate(values) if type(value) is kind]
+        typed = column.array([values[i] for i in places])
+        for i, value in zip(places, logged_values(typed)):
+            logged[i] = value
+    return logged

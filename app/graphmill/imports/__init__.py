@@ -1,0 +1,1 @@
+"""Bulk loading of files into tables."""

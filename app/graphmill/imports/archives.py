@@ -1,0 +1,63 @@
+"""Several files in one upload, such as a folder of Parquet parts, sent as a tar or zip archive."""
+
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from graphmill.errors import Invalid, TooLarge
+from graphmill.formats.options import InputFile
+
+MAX_MEMBERS = 10_000
+_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2")
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile]:
+    """The file itself, or an archive's files in order of name. Their names never become paths."""
+    if upload.name.lower().endswith(_TAR_SUFFIXES):
+        members = _tar_members(upload.path)
+    elif upload.name.lower().endswith(".zip"):
+        members = _zip_members(upload.path)
+    else:
+        return [upload]
+    files, unpacked = [], 0
+    try:
+        for number, (name, stream) in enumerate(members):
+            if number == MAX_MEMBERS:
+                raise TooLarge(
+                    f"{upload.title} has over {MAX_MEMBERS:,} files. Send fewer at once."
+                )
+            if _is_bookkeeping(name):
+                continue
+            files.append(InputFile(scratch / f"member-{number}", name))
+            with files[-1].path.open("wb") as output:
+                while chunk := stream.read(1 << 20):
+                    if (unpacked := unpacked + output.write(chunk)) > max_bytes:
+                        raise TooLarge(f"{upload.title} is over {max_bytes:,} bytes when unpacked.")
+    except _DAMAGE as error:
+        raise Invalid(f"{upload.title} cannot be unpacked ({error}). Send it again.") from error
+    if not files:
+        raise Invalid(f"{upload.title} has no data file in it.")
+    return sorted(files, key=lambda file: file.name)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """Such as Spark's `_SUCCESS` and `.crc` files, and `__MACOSX/`."""
+    return any(part[0] in "._" and part != ".." for part in PurePosixPath(name).parts)
+
+
+def _tar_members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(path, errors="replace") as archive:
+        for member in archive:
+            if member.isfile() and (stream := archive.extractfile(member)):
+                yield member.name, stream
+
+
+def _zip_members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if not member.is_dir():
+                yield member.filename, archive.open(member)

@@ -1,0 +1,166 @@
+"""The run that turns an uploaded file into a new version of a table, whole or not at all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from graphmill.catalog.database import Transaction
+from graphmill.catalog.lookup import find_table
+from graphmill.catalog.models import RunRecord, TableRecord
+from graphmill.errors import Conflict, Invalid
+from graphmill.formats.options import InputFile, Target
+from graphmill.formats.report import REJECTED_FILE
+from graphmill.formats.rows import RowReader, TypesChanged
+from graphmill.graphs.compacting import compact_if_due
+from graphmill.graphs.evolution import change_layout, keeps_rows, widens
+from graphmill.imports.archives import files_in
+from graphmill.imports.options import ImportOptions, find_target
+from graphmill.imports.uploads import spooled_file
+from graphmill.runs.handling import Attempt, Handler
+from graphmill.tables.layout import Column, End, Layout
+from graphmill.tables.publishing import create_table, publish
+from graphmill.tables.segments import segment_from_rows
+from graphmill.tables.store import Store
+
+# Reading is about this much of an import's time.
+_READ_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class _Order:
+    """With no `layout`, the file declares the table."""
+
+    options: ImportOptions
+    target: Target
+    layout: Layout | None
+    segment_bytes: float
+    max_bytes: int
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    layout: Layout
+    declares: bool
+    segments: list[str]
+    summary: dict[str, Any]
+
+
+def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
+    options = ImportOptions(**run.definition)
+    target = find_target(transaction, run.graph_id, run.table, options)
+    table = find_table(transaction, run.graph_id, run.table)
+    layout = Layout(**table.layout) if table and target.properties is not None else None
+    settings = store.settings
+    return _Order(options, target, layout, settings.segment_mb * 2**20, settings.max_upload_bytes)
+
+
+def _execute(order: _Order, attempt: Attempt) -> _Loaded:
+    attempt.stage("read", 0)
+    upload = InputFile(spooled_file(attempt.folders, attempt.run_id), order.options.filename)
+    files = files_in(upload, attempt.scratch, order.max_bytes)
+    reader = RowReader(files, order.target, order.options.reading, attempt.scratch, order.max_bytes)
+    try:
+        segments = _load(order, reader, attempt)
+    except TypesChanged:
+        segments = _load(order, reader, attempt)
+    report = reader.report()
+    loaded = report.rows_read - report.rows_with_empty_end - report.bad_rows_skipped
+    if (rejected := attempt.scratch / REJECTED_FILE).exists():
+        (folder := attempt.folders.reports / attempt.run_id).mkdir(exist_ok=True)
+        rejected.replace(folder / REJECTED_FILE)
+    if not loaded and order.options.mode == "replace" and not order.options.allow_empty:
+        raise Invalid(
+            f"{upload.title} has no usable row ({report.rows_read:,} were read), so the table is "
+            "left as it was. To empty it, set allow_empty=true."
+        )
+    summary = {"rows_loaded": loaded, **report.dict()}
+    return _Loaded(_layout(order, reader), order.layout is None, segments, summary)
+
+
+def _load(order: _Order, reader: RowReader, attempt: Attempt) -> list[str]:
+    """Cuts a segment whenever the rows in hand fill the memory budget."""
+    layout, segments = _layout(order, reader), []
+    batches: list[pa.RecordBatch] = []
+    held, read = 0, 0.0
+
+    def note_progress(share: float) -> None:
+        nonlocal read
+        read = share * _READ_SHARE
+        attempt.stage("read", read)
+
+    def cut() -> None:
+        attempt.stage("index", read)
+        rows = dict(zip(layout.fields, pa.Table.from_batches(batches).columns))
+        batches.clear()
+        segment = segment_from_rows(layout, rows)
+        attempt.stage("write", 1.8 * read)
+        segments.append(attempt.add_segment(segment))
+
+    for batch in reader.batches(note_progress):
+        batches.append(batch)
+        if (held := held + batch.nbytes) >= order.segment_bytes:
+            held = 0
+            cut()
+    if batches:
+        cut()
+    return segments
+
+
+def _layout(order: _Order, reader: RowReader) -> Layout:
+    ends = zip(order.target.ends, reader.key_types)
+    return order.layout or Layout(
+        shape="vertices" if len(order.target.ends) == 1 else "edges",
+        ends=[End(label=end.label, key_type=key_type) for end, key_type in ends],
+        columns=[Column(name=name, type=type) for name, type in reader.properties.items()],
+        directed=order.options.directed is not False,
+        unique=bool(order.options.unique),
+    )
+
+
+def _commit(store: Store, transaction: Transaction, run: RunRecord, loaded: _Loaded) -> None:
+    table = find_table(transaction, run.graph_id, run.table)
+    if table is None:
+        table = _declare(transaction, run, loaded.layout)
+    elif (
+        table.implied
+        and loaded.declares
+        and _fits(loaded.layout.copy(update={"columns": ()}), table)
+    ):
+        change_layout(store, transaction, table, loaded.layout)
+    if not _fits(loaded.layout, table):
+        raise _config_changed(table)
+    append = run.definition.get("mode") != "replace"
+    manifest = publish(store, transaction, table, "import", loaded.segments, append, run_id=run.id)
+    run.version, run.summary = manifest.version, loaded.summary
+    compact_if_due(store, transaction, table)
+
+
+def _declare(transaction: Transaction, run: RunRecord, layout: Layout) -> TableRecord:
+    for end in dict.fromkeys(layout.ends) if layout.shape == "edges" else ():
+        implied = Layout(shape="vertices", ends=(end,))
+        vertices = find_table(transaction, run.graph_id, end.label)
+        if vertices is None:
+            create_table(transaction, run.graph_id, end.label, implied).implied = True
+        elif not _fits(implied, vertices):
+            raise _config_changed(vertices)
+    return create_table(transaction, run.graph_id, run.table, layout)
+
+
+def _fits(read_as: Layout, table: TableRecord) -> bool:
+    """Whether rows that were read under one layout can go into the table as it is now."""
+    layout = Layout(**table.layout)
+    types = {column.name: column.type for column in layout.columns}
+    return keeps_rows(read_as, layout) and all(
+        column.name in types and widens(column.type, types[column.name])
+        for column in read_as.columns
+    )
+
+
+def _config_changed(table: TableRecord) -> Conflict:
+    return Conflict(
+        f"Table '{table.name}' was declared anew while the file was read. Import again."
+    )
+
+
+IMPORT = Handler(_prepare, _execute, _commit)

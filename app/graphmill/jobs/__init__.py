@@ -1,0 +1,1 @@
+"""Job definitions, their schedules, and what a run of one does."""

@@ -1,0 +1,1 @@
+"""The one queue that imports, jobs and housekeeping go through."""

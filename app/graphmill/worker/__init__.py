@@ -1,0 +1,1 @@
+"""Executes runs in child processes, and fires schedules."""
