@@ -5,6 +5,7 @@ import uuid
 import numpy as np
 import pyarrow as pa
 
+from graphmill.access.keys import Principal
 from graphmill.catalog.lookup import find_table, get_graph, tables_of
 from graphmill.catalog.models import GraphRecord, JobRecord
 from graphmill.query.dialect.answers import answer_query
@@ -72,11 +73,15 @@ class StoredGraph:
             details = {"layout": layout.dict()}
             return publish(self.store, transaction, table, "run", stored, **details).version
 
+    def answer(self, steps, **options):
+        reader = Principal("test", "reader")
+        return answer_query(self.store, reader, f'g("{self.name}").{steps}', **options)
+
     def ask(self, steps, limit=10_000, bindings=None):
         """Every page of a query's answer."""
         items, cursor = [], None
         while True:
-            answer = answer_query(self.store, f'g("{self.name}").{steps}', bindings, limit, cursor)
+            answer = self.answer(steps, bindings=bindings, limit=limit, cursor=cursor)
             items += answer.data
             assert answer.truncated == (answer.next_cursor is not None)
             if (cursor := answer.next_cursor) is None:

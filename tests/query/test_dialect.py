@@ -7,7 +7,6 @@ import pytest
 
 from graphmill.errors import Gone, GraphmillError, Invalid, NotFound, NotReady
 from graphmill.query.dialect import shaping
-from graphmill.query.dialect.answers import answer_query
 from graphmill.query.limits import OverLimit
 
 USER = ("user", "int64")
@@ -133,6 +132,12 @@ def test_a_bound_value_is_one_value_and_never_syntax(social):
             "more than 16 levels",
             id="nesting",
         ),
+        *(
+            pytest.param(form % ("[" * depth + "]" * depth), Invalid, "JSON", id=f"{depth} deep")
+            for form in ('V().indexQuery("%s")', 'V($1)&&bindings={"$1":%s}')
+            for depth in (900, 100_000)
+        ),
+        ('V().indexQuery("{"match":{"age":NaN}}")', Invalid, "nan is not a value"),
     ],
 )
 def test_a_fault_names_its_step_and_the_remedy(social, steps, error, message):
@@ -148,20 +153,20 @@ def test_an_unpublished_result_is_not_taken_for_an_empty_one(social):
 
 
 def test_a_cursor_stays_on_the_versions_of_its_first_page_until_they_are_gone(social):
-    text = f'g("{social.name}").V("1").out("knows").hasLabel("rank").values("score")'
-    first = answer_query(social.store, text, limit=1)
+    text = 'V("1").out("knows").hasLabel("rank").values("score")'
+    first = social.answer(text, limit=1)
     assert (first.data, first.truncated) == ([0.3], True)
     social.write(users(4), knows=[(1, 11, 0.5)])
     social.fold()
     social.publish("rank", {"id": users(3), "score": [9.0]})
-    rest = answer_query(social.store, text, cursor=first.next_cursor)
+    rest = social.answer(text, cursor=first.next_cursor)
     assert (rest.data, rest.truncated, rest.versions) == ([0.2, 0.25], False, first.versions)
     with pytest.raises(Invalid, match="another request"):
-        answer_query(social.store, f"{text}.limit(5)", cursor=first.next_cursor)
+        social.answer(f"{text}.limit(5)", cursor=first.next_cursor)
     for _ in range(social.store.settings.keep_versions):
         social.publish("rank", {"id": users(3), "score": [9.0]})
     with pytest.raises(Gone):
-        answer_query(social.store, text, cursor=first.next_cursor)
+        social.answer(text, cursor=first.next_cursor)
 
 
 def test_a_walk_that_explodes_stops_at_the_time_limit(social, monkeypatch):

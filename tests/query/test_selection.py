@@ -7,6 +7,8 @@ from datetime import datetime, timezone
 import orjson
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from graphmill.query.cursors import Cursor
 from graphmill.query.limits import Deadline, OverLimit
@@ -147,3 +149,19 @@ def test_a_scan_stops_at_its_deadline():
     table, _ = random_table(random.Random(0), "vertices")
     with pytest.raises(OverLimit, match="GRAPHMILL_QUERY_TIME_LIMIT_MS"):
         Reading("g", table, None, Deadline(-1)).page(Criteria(filter="age % 2 = 0"), 10)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.dictionaries(st.text('ab"\\,]#é\n', min_size=1), st.none() | st.text('x"\\,]\0 ')))
+def test_lookups_keep_any_text_as_it_is(notes):
+    ends, columns = [End(label="p", key_type="string")], [Column(name='a"b', type="string")]
+    layout = Layout(shape="vertices", ends=ends, columns=columns)
+    data = {"id": list(notes), 'a"b': list(notes.values())}
+    segment = segment_from_rows(
+        layout, {name: pa.chunked_array([data[name]], pa.large_string()) for name in data}
+    )
+    table = Snapshot("t", layout, Version(1, NOW, 1), [segment])
+    wanted = [{"id": f"p#{key}", "label": "t", 'a"b': note} for key, note in notes.items()]
+    ids = [row["id"] for row in wanted]
+    assert orjson.loads(lookup_json(table, ids))["data"] == wanted
+    assert orjson.loads(lookup_json(table, ["z", *ids, "z"]))["data"] == [None, *wanted, None]

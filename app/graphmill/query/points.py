@@ -1,5 +1,6 @@
 """Reads by id. These are the service's hottest calls, so each is a plain function of a snapshot."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,7 +18,7 @@ from graphmill.query.ids import full_id, id_array, labels_of
 from graphmill.query.limits import MAX_ROWS, Deadline, OverLimit
 from graphmill.query.ordering import SortKey, first_in_order
 from graphmill.query.output import FAR, Row, blank_row, json_rows, json_values
-from graphmill.query.splicing import json_array
+from graphmill.query.splicing import json_items
 from graphmill.storage.segment import Segment
 from graphmill.tables.columns import read_field
 from graphmill.tables.layout import Column
@@ -27,24 +28,33 @@ MAX_LOOKUP_EDGES = 1_000_000
 
 
 class _RowReader:
-    """Reads single rows of a table of one segment, with no Arrow compute on the usual types."""
+    """Reads a table's rows one at a time, with no Arrow compute on the usual types."""
 
     def __init__(self, table: Snapshot) -> None:
-        segment = table.segments[0]
-        self._labels, self._position_of = labels_of(table), segment.keys.position_of
-        self._blank = blank_row(table)
-        self._cells = [(c.name, _cell_reader(segment, c)) for c in table.layout.columns]
+        self._labels, self._blank = labels_of(table), blank_row(table)
+        self._newest_first = [
+            (
+                segment.keys.position_of,
+                hidden.data,
+                [(column.name, _cell_reader(segment, column)) for column in table.layout.columns],
+            )
+            for segment, hidden in zip(table.segments, table.hidden)
+        ][::-1]
 
     def row(self, key: str) -> Row | None:
         id = key if "#" in key else full_id(key, self._labels)
-        position = self._position_of(id)
-        if position < 0:
-            return None
-        row = self._blank.copy()
-        row["id"] = id
-        for name, read in self._cells:
-            row[name] = read(position)
-        return row
+        for position_of, hidden, cells in self._newest_first:
+            position = position_of(id)
+            if position < 0:
+                continue
+            if hidden and hidden[bisect_right(hidden, position) - 1] == position:
+                break
+            row = self._blank.copy()
+            row["id"] = id
+            for name, read in cells:
+                row[name] = read(position)
+            return row
+        return None
 
 
 _readers: "WeakKeyDictionary[Snapshot, _RowReader]" = WeakKeyDictionary()
@@ -54,10 +64,6 @@ def find_row(table: Snapshot, key: str) -> Row | None:
     """The row of an id or bare key in a vertex-shaped table."""
     reader = _readers.get(table)
     if reader is None:
-        if len(table.segments) != 1:
-            ids = [full_id(key, labels_of(table))]
-            rows = table.find(id_array(ids))
-            return json_rows(table, rows, ids)[0] if rows[0] >= 0 else None
         reader = _readers[table] = _RowReader(table)
     return reader.row(key)
 
@@ -68,9 +74,11 @@ def no_row(table: Snapshot, key: str) -> NotFound:
 
 def lookup_json(table: Snapshot, keys: list[Any]) -> bytes:
     """The whole answer to a lookup in a vertex-shaped table. The keys need no checking first."""
-    ids = _full_ids(keys, labels_of(table))
-    rows = table.find(id_array(ids))
-    return b'{"data":%b,%b' % (json_array(table, rows, ids), _answer(table)[1:])
+    ids, rows = keys, _rows_as_given(table, keys)
+    if rows is None:
+        ids = _full_ids(keys, labels_of(table))
+        rows = table.find(id_array(ids))
+    return b"".join([b'{"data":[', json_items(table, rows, ids), b"],", _answer(table)[1:]])
 
 
 def best_first(table: Snapshot) -> bool:
@@ -102,6 +110,18 @@ def lookup_edges_json(table: Snapshot, keys: list[Any], limit: int, deadline: De
         lists += [found[first:stop] if named else None for first, stop, named in spans]
         truncated += json_values(block.take(np.flatnonzero(degrees > limit)))
     return _answer(table, data=[lists[place] for place in places.tolist()], truncated=truncated)
+
+
+def _rows_as_given(table: Snapshot, keys: list[Any]) -> Array | None:
+    """The rows, if the keys are all whole ids. Only those with no row need looking at for that."""
+    if len(keys) > MAX_ROWS:
+        return None
+    try:
+        rows = table.find(pa.array(keys, pa.large_string()))
+    except (TypeError, ValueError):
+        return None
+    absent = (keys[place] for place in np.flatnonzero(rows < 0).tolist())
+    return rows if all(key and "#" in key for key in absent) else None
 
 
 def _by_score(table: Snapshot, rows: Array, groups: Array) -> Array:

@@ -3,76 +3,110 @@
 orjson spells each column as one array, and a compiled loop deals the items out into objects.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import orjson
-import pyarrow as pa
 
+from graphmill.formats.words import first_match, load, store
 from graphmill.parallel import Array, kernel
-from graphmill.query.output import blank_row, json_values
+from graphmill.query.output import json_values
+from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Column
 from graphmill.tables.snapshot import Snapshot
 
-_NULL = np.frombuffer(b"null", np.uint8)
+_ABSENT = b"null,"
+_ABSENT_WORD, _ABSENT_SIZE = np.uint64(int.from_bytes(_ABSENT, "little")), len(_ABSENT)
+# The loop moves whole words, and so reads and writes up to this far past what it needs.
+_SLACK = 8
 
 
-def json_array(table: Snapshot, rows: Array, ids: list[str]) -> bytes:
-    """The rows of these vertices, as `json_rows` gives them, with null for row -1."""
+class _Spelled(NamedTuple):
+    """A column as a JSON array, with what goes before and after each of its items."""
+
+    items: bytes
+    before: bytes = b""
+    after: bytes = b""
+
+
+def json_items(table: Snapshot, rows: Array, ids: list[str]) -> memoryview:
+    """These vertices' rows as `json_rows` has them, with commas between. Row -1 gives null."""
     present = rows >= 0
     found = rows[present]
     if len(found) < len(ids):
         ids = [ids[place] for place in np.flatnonzero(present).tolist()]
-    names = [b"%b:" % orjson.dumps(name) for name in blank_row(table)]
-    label = names.pop(1) + orjson.dumps(table.name)
-    # What comes before each column's item, and after the last.
-    joints = [b"{" + names[0], *(b"," + name for name in names[1:]), b"}"]
-    joints[1] = b"," + label + joints[1]
-    columns = [_spelled(table.column(c.name, found), c) for c in table.layout.columns]
-    pieces = [piece for pair in zip(joints, [orjson.dumps(ids), *columns, b""]) for piece in pair]
+    pieces, joint = [b'{"id":', orjson.dumps(ids)], b',"label":' + orjson.dumps(table.name)
+    for column in table.layout.columns:
+        items, before, after = _spelled(table, column, found)
+        pieces += [b"%b,%b:%b" % (joint, orjson.dumps(column.name), before), items]
+        joint = after
+    pieces += [joint + b"},", bytes(_SLACK)]
     text, bounds = b"".join(pieces), np.cumsum([0, *map(len, pieces)])
-    out = np.empty(len(text) + len(rows) * (sum(map(len, joints)) + len(_NULL)), np.uint8)
+    out = np.empty(len(text) + len(rows) * sum(map(len, pieces[::2])), np.uint8)
     size = _splice(np.frombuffer(text, np.uint8), bounds, present, out)
-    return b"[%b]" % out[1:size].data
+    items_only: memoryview = out[: max(size - 1, 0)].data
+    return items_only
 
 
-def _spelled(values: pa.Array, column: Column) -> bytes:
-    bare = column.type == "int64" or (column.type == "double" and not column.unreachable)
-    if bare and not values.null_count:
-        return orjson.dumps(values.to_numpy(), option=orjson.OPT_SERIALIZE_NUMPY)
-    return orjson.dumps(json_values(values, column.unreachable))
+def _spelled(table: Snapshot, column: Column, rows: Array) -> _Spelled:
+    if len(table.segments) == 1 and (spelled := _as_stored(table.segments[0], column, rows)):
+        return spelled
+    return _Spelled(orjson.dumps(json_values(table.column(column.name, rows), column.unreachable)))
+
+
+def _as_stored(segment: Segment, column: Column, rows: Array) -> _Spelled | None:
+    """Numbers, and ids with numbers for keys, go from the mapped file to orjson with no Arrow."""
+    values, labels = segment.columns.get(column.name), list(segment.keys.parts.values())
+    if values is None or values.null_count:
+        return None
+    if column.type == "id" and len(labels) == 1 and not labels[0].is_text:
+        keys = labels[0].array.to_numpy()[values.to_numpy()[rows]]
+        return _Spelled(_numbers(keys), orjson.dumps(f"{labels[0].label}#")[:-1], b'"')
+    if column.type == "int64" or (column.type == "double" and not column.unreachable):
+        return _Spelled(_numbers(values.to_numpy()[rows].astype(column.type, copy=False)))
+    return None
+
+
+def _numbers(values: Array) -> bytes:
+    return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 @kernel()
-def _item_end(text: Array, at: int) -> int:
-    if text[at] != ord('"'):
-        while text[np.uint64(at)] != ord(",") and text[np.uint64(at)] != ord("]"):
-            at += 1
-        return at
-    at += 1
-    while text[np.uint64(at)] != ord('"'):
-        at += 2 if text[np.uint64(at)] == ord("\\") else 1
-    return at + 1
-
-
-@kernel()
-def _copy(text: Array, start: int, stop: int, out: Array, size: int) -> int:
-    for i in range(stop - start):
-        out[np.uint64(size + i)] = text[np.uint64(start + i)]
-    return size + stop - start
+def _is_escaped(text: Array, quote: int) -> bool:
+    first = quote
+    while text[first - 1] == ord("\\"):
+        first -= 1
+    return (quote - first) % 2 == 1
 
 
 @kernel("u1[], i8[], b1[], u1[]!")
 def _splice(text: Array, bounds: Array, present: Array, out: Array) -> int:
-    """Write a comma and then each row. `bounds` cuts `text` into joints and arrays by turns."""
+    """Write each row and a comma. `bounds` cuts `text` into joints and arrays by turns."""
     cursors, size = bounds[1::2] + 1, 0
     for row in range(len(present)):
-        out[size] = ord(",")
-        size += 1
         if not present[row]:
-            size = _copy(_NULL, 0, len(_NULL), out, size)
+            store(out, size, _ABSENT_WORD)
+            size += _ABSENT_SIZE
             continue
         for i in range(len(cursors)):
-            size = _copy(text, bounds[2 * i], bounds[2 * i + 1], out, size)
-            if i < len(cursors) - 1:
-                stop = _item_end(text, cursors[i])
-                size, cursors[i] = _copy(text, cursors[i], stop, out, size), stop + 1
+            start, stop = bounds[2 * i], bounds[2 * i + 1]
+            for at in range(start, stop, 8):
+                store(out, size + at - start, load(text, at))
+            size += stop - start
+            if i == len(cursors) - 1:
+                break
+            # An item ends at a comma that is outside quotes, or at the array's closing bracket.
+            start, end = cursors[i], bounds[2 * i + 2] - 1
+            is_text = text[start] == ord('"')
+            mark, stop = ord('"') if is_text else ord(","), start + is_text
+            while True:
+                place = first_match(load(text, stop), mark, 0)
+                stop += place
+                if stop >= end or (place < 8 and not (is_text and _is_escaped(text, stop))):
+                    break
+                stop += place < 8
+            stop = min(stop + is_text, end)
+            for at in range(start, stop, 8):
+                store(out, size + at - start, load(text, at))
+            size, cursors[i] = size + stop - start, stop + 1
     return size

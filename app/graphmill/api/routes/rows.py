@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Extra, Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from graphmill.api.routing import Json, get_store, new_router, reader
 from graphmill.datatypes import INT64_MAX
@@ -17,6 +18,14 @@ from graphmill.query.pages import Criteria, Reading
 from graphmill.tables.snapshot import Version
 from graphmill.tables.store import Store
 
+
+class _AnyText(PathConvertor):
+    """Starlette 0.19's `path` stops at a line break, and so would read "a\\n" as the key "a"."""
+
+    regex = r"[\s\S]*"
+
+
+register_url_convertor("text", _AnyText())
 router = new_router("Rows")
 
 _TABLE = "/graphs/{graph}/tables/{table}"
@@ -27,7 +36,7 @@ _CURSOR = Query(None, description="The `next_cursor` of the page before.")
 _VERSION = Query(None, ge=1, le=INT64_MAX, description="A kept version; by default the served one.")
 
 
-class Row(BaseModel, extra=Extra.allow):
+class Row(BaseModel):
     """A vertex row has `id`, an edge row `src` and `dst`. The table's columns follow."""
 
     id: str | None = Field(None, example="user#7")
@@ -36,6 +45,7 @@ class Row(BaseModel, extra=Extra.allow):
     label: str = Field(..., description="The table's name.")
 
     class Config:
+        extra = Extra.allow
         schema_extra = {"example": {"id": "user#7", "label": "cc_result", "component_id": "user#1"}}
 
 
@@ -93,7 +103,7 @@ def list_rows(
     return Json(Reading.open(store, graph, table, version, cursor).page(criteria, limit))
 
 
-@router.get(f"{_TABLE}/rows/{{id:path}}", response_model=Row | RowPage, dependencies=_READER)
+@router.get(f"{_TABLE}/rows/{{id:text}}", response_model=Row | RowPage, dependencies=_READER)
 def get_row(
     graph: str,
     table: str,

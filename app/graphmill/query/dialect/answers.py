@@ -1,12 +1,13 @@
 """Runs a query, and gives a page of its answer."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
 
+from graphmill.access.keys import Principal
 from graphmill.errors import Invalid
 from graphmill.query.cursors import Cursor, ForeignCursor, fingerprint
 from graphmill.query.dialect.parser import Query, parse_query, point_query
@@ -48,15 +49,15 @@ def answer_point(table: Snapshot, id: str) -> Answer | None:
 
 def answer_query(
     store: Store,
+    principal: Principal,
     text: str,
     bindings: Mapping[str, Any] | None = None,
     limit: int = MAX_ROWS,
     cursor: str | None = None,
-    check_access: Callable[[str], object] = lambda graph: None,
 ) -> Answer:
-    """Up to `limit` items. `check_access` is given the query's graph before anything is read."""
+    """Up to `limit` items. Only the query names its graph, so access is checked here."""
     query = parse_query(text, bindings)
-    check_access(query.graph)
+    principal.require("reader", query.graph)
     point = point_query(text, bindings) if cursor is None else None
     if point is not None:
         # The planner meets the same fault, and says where in the query it is.

@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-import orjson
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 from lark.lark import Lark
 from lark.lexer import Token
 from lark.visitors import Transformer, v_args
 
 from graphmill.errors import Invalid, quoted
-from graphmill.query.dialect.steps import Argument, Scalar, Step, Word, Written, decoded
+from graphmill.query.dialect.steps import Argument, Scalar, Step, Word, Written, decoded, inner_json
 
 MAX_LENGTH = 250_000
 MAX_STEPS = 64
@@ -147,8 +146,8 @@ def _bindings(literal: str, given: Mapping[str, Any] | None) -> Mapping[str, Any
     if not literal.startswith("bindings="):
         return given or {}
     try:
-        return {**orjson.loads(literal.removeprefix("bindings=")), **(given or {})}
-    except (orjson.JSONDecodeError, TypeError):
+        return {**inner_json(literal.removeprefix("bindings=")), **(given or {})}
+    except (ValueError, TypeError):
         raise Invalid(f'{quoted(literal)} is not a JSON object such as {{"$1":"7"}}.') from None
 
 

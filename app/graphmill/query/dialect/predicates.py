@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.expressions.parser import parse
 from graphmill.expressions.syntax import Call, Column, Literal, Node
 from graphmill.query.conditions import equals, typed_value
-from graphmill.query.dialect.steps import Step, Word
+from graphmill.query.dialect.steps import Step, Word, inner_json
 from graphmill.query.dialect.streams import Condition, Elements, always
 from graphmill.tables.snapshot import Snapshot
 
@@ -64,8 +62,8 @@ def is_present(name: str) -> Node:
 
 def index_condition(elements: Elements, step: Step) -> Condition:
     try:
-        query = orjson.loads(step.source_text())
-    except orjson.JSONDecodeError as error:
+        query = inner_json(step.source_text())
+    except ValueError as error:
         raise Invalid(f"Its text is not JSON: {error}. Write {_INDEX_FORMS}.") from None
 
     def build(table: Snapshot, node: Any, depth: int) -> Node:
@@ -92,7 +90,7 @@ def _joined(connective: str, terms: list[Node]) -> Node:
 
 
 def _term(table: Snapshot, name: str, term: Any) -> Any:
-    if not isinstance(term, (str, int, float)):
+    if not isinstance(term, (str, int, float)) or term != term:
         raise Invalid(f"{quoted(term)} is not a value. Give a text in quotes or a number.")
     term = str(term) if isinstance(term, str) else term
     column = table.fields.get(name)

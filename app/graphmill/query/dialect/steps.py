@@ -1,8 +1,11 @@
 """A parsed query: its steps, and checked access to their arguments."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
+
+import orjson
 
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Invalid, quoted
@@ -89,6 +92,17 @@ class Step:
 def decoded(key: str) -> str:
     """A written key. The SDKs percent-encode those, so that they can hold the separators."""
     return unquote(key.strip(" \t"))
+
+
+def inner_json(text: str) -> Any:
+    """JSON that is written within a query. A fault in it raises ValueError."""
+    try:
+        value = json.loads(text)
+        # orjson 3.7 reads any depth, but refuses to write what is too deep to show in a message.
+        orjson.dumps(value)
+    except (RecursionError, TypeError):
+        raise ValueError("it nests too deeply, or holds a value that cannot be stored") from None
+    return value
 
 
 def _split(arg: Argument, separator: str) -> list[Argument]:
