@@ -1,6 +1,8 @@
 """Fills a store's tables directly, so that a test of reading can have any result that it likes."""
 
 import uuid
+from datetime import date
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +11,15 @@ from graphmill.access.keys import Principal
 from graphmill.catalog.lookup import find_table, get_graph, tables_of
 from graphmill.catalog.models import GraphRecord, JobRecord
 from graphmill.query.dialect.answers import answer_query
+from graphmill.settings import Settings
 from graphmill.storage.building import build_segment, number_ends
 from graphmill.tables.layout import Column, End, Layout
 from graphmill.tables.log import Changes
 from graphmill.tables.publishing import append_changes, create_table, fold_log, publish
+from graphmill.tables.store import Store
 
+USER = ("user", "int64")
+FAR = 2**63 - 1
 _TYPES = {int: "int64", float: "double", str: "string", bool: "bool"}
 
 
@@ -90,6 +96,35 @@ class StoredGraph:
     def _own_tables(self, transaction):
         tables = tables_of(transaction, get_graph(transaction, self.name).id)
         return {name: table for name, table in tables.items() if table.job_id is None}
+
+
+def users(*keys):
+    return [f"user#{key}" for key in keys]
+
+
+def social_graph(store):
+    """Small enough to work answers out by hand."""
+    stored = StoredGraph(store)
+    city = {"type": "string", "indexed": True}
+    stored.declare("user", [USER], {"city": city, "age": "int64", "born": "date", "vip": "bool"})
+    stored.declare("knows", [USER, USER], {"weight": "double"})
+    born = (date(1990, 1, 31) - date(1970, 1, 1)).days
+    stored.write(
+        user=[(1, "Oslo", 27, born, True), (3, "Lima", 10, None, False), (4, "Oslo", 40, 0, None)],
+        knows=[(1, 3, 0.5), (1, 4, 0.9), (1, 10, 0.1), (4, 3, 0.6), (4, 5, 1.0), (6, 1, 0.2)],
+    )
+    everyone = users(1, 3, 4, 5, 6, 10, 11)
+    stored.publish("rank", {"id": everyone, "score": [0.1, 0.3, 0.2, 0.05, 0.01, 0.25, 0.09]})
+    stored.publish("cc", {"id": everyone, "component_id": users(1, 1, 1, 1, 1, 1, 11)})
+    stored.publish("far", {"id": users(1, 3, 6), "distance": [0.0, 0.5, float(FAR)]})
+    stored.publish("similar", {"src": users(3, 3), "dst": users(5, 10), "score": [0.5, 0.7]})
+    return stored
+
+
+@cache
+def store_of(server):
+    """A second process's way into a running server's data."""
+    return Store(Settings(data_dir=server.data_dir))
 
 
 def _column(name, values):

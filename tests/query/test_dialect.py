@@ -1,38 +1,18 @@
 """The dialect on a graph that is small enough to work out by hand."""
 
 import random
-from datetime import date
 
 import pytest
 
 from graphmill.errors import Gone, GraphmillError, Invalid, NotFound, NotReady
 from graphmill.query.dialect import shaping
 from graphmill.query.limits import OverLimit
-
-USER = ("user", "int64")
-FAR = 2**63 - 1
-
-
-def users(*keys):
-    return [f"user#{key}" for key in keys]
+from tests.query.graphs import FAR, social_graph, users
 
 
 @pytest.fixture
-def social(stored):
-    city = {"type": "string", "indexed": True}
-    stored.declare("user", [USER], {"city": city, "age": "int64", "born": "date", "vip": "bool"})
-    stored.declare("knows", [USER, USER], {"weight": "double"})
-    born = (date(1990, 1, 31) - date(1970, 1, 1)).days
-    stored.write(
-        user=[(1, "Oslo", 27, born, True), (3, "Lima", 10, None, False), (4, "Oslo", 40, 0, None)],
-        knows=[(1, 3, 0.5), (1, 4, 0.9), (1, 10, 0.1), (4, 3, 0.6), (4, 5, 1.0), (6, 1, 0.2)],
-    )
-    everyone = users(1, 3, 4, 5, 6, 10, 11)
-    stored.publish("rank", {"id": everyone, "score": [0.1, 0.3, 0.2, 0.05, 0.01, 0.25, 0.09]})
-    stored.publish("cc", {"id": everyone, "component_id": users(1, 1, 1, 1, 1, 1, 11)})
-    stored.publish("far", {"id": users(1, 3, 6), "distance": [0.0, 0.5, float(FAR)]})
-    stored.publish("similar", {"src": users(3, 3), "dst": users(5, 10), "score": [0.5, 0.7]})
-    return stored
+def social(own_store):
+    return social_graph(own_store)
 
 
 @pytest.mark.parametrize(
