@@ -21,13 +21,16 @@ class KeyRequest(Input):
     )
 
 
-class AccessKey(BaseModel, orm_mode=True):
+class AccessKey(BaseModel):
     id: int
     name: str
     role: Role
     graphs: list[str] | None
     created_at: datetime
     revoked_at: datetime | None
+
+    class Config:
+        orm_mode = True
 
 
 class IssuedKey(AccessKey):

@@ -36,7 +36,7 @@ def handle_errors(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         # The first step of a location only says "body" or "query".
-        faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+        faults = [dict(fault, loc=fault["loc"][1:] or fault["loc"]) for fault in error.errors()]
         error = Invalid(explain_invalid(faults))
     if isinstance(error, ClientDisconnect):
         error = GraphmillError("The request was cut off.")

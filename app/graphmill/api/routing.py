@@ -109,13 +109,12 @@ def parse_json(body: bytes) -> Any:
 
 
 async def _authenticate(request: Request) -> Principal:
-    principal: Principal | None = request.scope.get("principal")
-    if principal is None:
+    if "principal" not in request.scope:
         keys: Keys = request.app.state.keys
         header = request.headers.get("authorization", "").encode("latin-1")
-        principal = keys.cached(header, request.app.state.store.catalog.clock())
-        principal = principal or await run_in_threadpool(keys.authenticate, header)
-        request.scope["principal"] = principal
+        known = keys.cached(header, request.app.state.store.catalog.clock())
+        request.scope["principal"] = known or await run_in_threadpool(keys.authenticate, header)
+    principal: Principal = request.scope["principal"]
     return principal
 
 
@@ -129,7 +128,7 @@ def _check_parameters(request: Request, repeatable: dict[str, bool]) -> None:
 
 
 async def _with_json(request: Request) -> Request:
-    """The request with its body read as JSON, whatever type it claims, as `curl -d` claims a form."""
+    """The request with its body read as JSON, whatever type it claims (`curl -d` says a form)."""
     limit = request.app.state.store.settings.max_body_mb
     body = bytearray()
     promised = int(request.headers.get("content-length", 0))

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from typing import Any
 
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,7 +13,7 @@ from graphmill.runs.history import Run, get_run
 from graphmill.tables.store import Store
 
 WAIT = Query(0, ge=0, le=86_400, description="Answer when the run ends, or after so many seconds.")
-STARTED = {
+STARTED: dict[int | str, dict[str, Any]] = {
     200: {"model": Run, "description": "The run has ended, well or not."},
     202: {"model": Run, "description": "The run is queued or under way."},
 }

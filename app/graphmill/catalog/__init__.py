@@ -1,1 +1,1 @@
-"""The database that knows graphs, tables, versions, jobs, runs and keys. Bulk rows are not in it."""
+"""The database of graphs, jobs, runs, versions and keys. Bulk rows never go through it."""

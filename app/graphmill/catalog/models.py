@@ -9,7 +9,7 @@ from sqlmodel import Field, SQLModel
 ACTIVE_STATUSES = ("queued", "running")
 
 # SQLite numbers rows by itself only for a column that is spelled INTEGER.
-_BigInteger = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_BigInteger: Any = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 _NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 

@@ -99,7 +99,7 @@ class GraphConfig(Input):
             if count > 1:
                 raise Invalid(f"Label '{label}' is declared twice. Each table needs its own.")
         ends = {v.label: End(label=v.label, key_type=v.key_type) for v in self.vertices}
-        layouts = {
+        layouts: dict[str, Layout] = {
             v.label: Layout(shape="vertices", ends=(ends[v.label],), columns=v.columns())
             for v in self.vertices
         }

@@ -72,7 +72,7 @@ def list_versions(store: Store, graph: str, name: str, paging: Paging) -> Page[T
         table = get_table(session, get_graph(session, graph).id, name)
         manifests, served = kept_versions(session, table), _served(store, session, table)
         current = served and served.version.number
-        if served and current != (base := find_served(session, table)).version:
+        if (base := find_served(session, table)) and current != base.version:
             latest = Manifest(version=current, cause="writes")
             manifests = [latest, *(m for m in manifests if m is not base or m.cause != "writes")]
         manifests = [m for m in manifests if not paging.cursor or m.version < int(paging.cursor)]

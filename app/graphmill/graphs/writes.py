@@ -193,7 +193,8 @@ def _rows(
 ) -> list[list[Any]]:
     """`rows`, which hold keys, with each property added as the log holds it."""
     declared = {column.name for column in layout.columns}
-    for name in {name for given in properties for name in given} - declared:
+    if unknown := {name for given in properties for name in given} - declared:
+        name = min(unknown)
         raise Invalid(
             f"'{label}' has no property {quoted(name)}; add it to the graph's config. "
             + choices(name, declared)

@@ -123,7 +123,11 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, computed: _C
         run.blocked = gate.objection(computed.summary, served.summary if served else {})
     if computed.next_entity_id is not None and (job := transaction.get(JobRecord, run.job_id)):
         job.next_entity_id = computed.next_entity_id
-    details = {"layout": computed.layout.dict(), "run_id": run.id, "blocked": run.blocked}
+    details: dict[str, Any] = {
+        "layout": computed.layout.dict(),
+        "run_id": run.id,
+        "blocked": run.blocked,
+    }
     run.version = publish(store, transaction, result, "run", [computed.segment], **details).version
     run.summary = computed.summary
 

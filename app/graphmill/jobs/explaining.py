@@ -33,6 +33,7 @@ def explain_result(
         manifest = (
             manifest_under(session, table, version) if version else served_manifest(session, table)
         )
+        assert manifest.run_id is not None
         labels = labels_of(store.load(session, table, manifest.version))
     with _preparing:
         explainer = _explainer(store, manifest.run_id)

@@ -1,6 +1,6 @@
 """Saves, reads and deletes jobs. All that can be checked without the data is checked on saving."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -157,8 +157,8 @@ def _plan(definition: JobDefinition, layouts: Mapping[str, Layout]) -> Plan:
     return plan
 
 
-def _uses(after: list[str], plan: Plan) -> dict[str, list[str]]:
-    return {name: [] for name in after} | plan.uses
+def _uses(after: Sequence[str], plan: Plan) -> dict[str, list[str]]:
+    return {name: plan.uses.get(name, []) for name in (*plan.uses, *after)}
 
 
 def _layouts(tables: Mapping[str, TableRecord]) -> dict[str, Layout]:
@@ -177,5 +177,5 @@ def _latest_run(job: JobRecord) -> Any:
 
 def _describe(session: Session, graph: str, job: JobRecord) -> Job:
     run = session.exec(_latest_run(job)).first()
-    times = {"created_at": job.created_at, "next_run_at": job.next_fire_at}
+    times: dict[str, Any] = {"created_at": job.created_at, "next_run_at": job.next_fire_at}
     return Job.construct(**job.definition, **times, last_run=run and describe_run(run, graph))

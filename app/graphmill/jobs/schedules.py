@@ -64,7 +64,7 @@ class Schedule(Input):
 class SchedulePreview(Input):
     schedule: Schedule
     after: datetime | None = Field(None, description="By default now; without a zone, UTC.")
-    count: Count = 5
+    count: Count = Field(5, description="How many times to give, up to 100.")
 
     @validator("after")
     def _in_range(cls, after: datetime | None) -> datetime | None:  # noqa: B902

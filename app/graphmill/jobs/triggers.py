@@ -15,7 +15,7 @@ from graphmill.tables.store import Store
 def trigger(
     transaction: Transaction, job: JobRecord, cause: queue.Trigger, **fields: Any
 ) -> RunRecord:
-    """A job has at most one run waiting. It has not read anything yet, so later triggers join it."""
+    """A job has at most one run waiting. It has read nothing yet, so later triggers join it."""
     waiting = queue.active_runs(
         transaction, RunRecord.job_id == job.id, RunRecord.status == "queued"
     )

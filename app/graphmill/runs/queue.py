@@ -1,4 +1,4 @@
-"""The life of a run: queued, claimed under a lease, and ended. Each step is part of a transaction."""
+"""The life of a run: queued, claimed under a lease, and ended, each within a transaction."""
 
 import secrets
 from datetime import timedelta

@@ -69,7 +69,7 @@ def get_table(graph: str, table: str, store: Store = _STORE) -> Response:
 
 @router.delete(_TABLE, status_code=204, response_class=Response, dependencies=_ADMIN)
 def delete_table(graph: str, table: str, store: Store = _STORE) -> None:
-    """Delete a vertex or edge table with all its versions, unless a job or an edge table uses it."""
+    """Delete a vertex or edge table with all its versions, unless a job or edge table uses it."""
     tables.delete_table(store, graph, table)
 
 

@@ -73,7 +73,7 @@ def estimate(graph: str, job: str, store: Store = _STORE) -> Response:
     return Json(estimate_job(store, graph, job))
 
 
-@router.post(f"{_JOB}/runs", responses={**STARTED}, dependencies=_WRITER)
+@router.post(f"{_JOB}/runs", responses=STARTED, dependencies=_WRITER)
 async def run_job(
     request: Request, graph: str, job: str, wait: float = WAIT, store: Store = _STORE
 ) -> Response:

@@ -25,7 +25,7 @@ _SPOOL_BYTES = 4 << 20
 
 @router.post(
     "/graphs/{graph}/tables/{table}/imports",
-    responses={**STARTED},
+    responses=STARTED,
     dependencies=_WRITER,
     openapi_extra={"requestBody": {"required": True, **_FILE}},
 )

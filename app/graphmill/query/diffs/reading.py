@@ -125,7 +125,10 @@ def _published_before(store: Store, graph: str, table: Snapshot) -> int:
     with store.catalog.read() as session:
         record = get_table(session, get_graph(session, graph).id, table.name)
         for manifest in kept_versions(session, record):
-            if manifest.blocked is None and manifest.version < table.version.number:
+            # A stream of small writes is one version, however much of it has been folded.
+            same_stream = manifest.id == table.version.manifest and manifest.cause == "writes"
+            earlier = manifest.version < table.version.number and not same_stream
+            if earlier and manifest.blocked is None:
                 return manifest.version
     raise NotFound(
         f"'{table.name}' keeps no published version before {table.version.number} to compare it "
