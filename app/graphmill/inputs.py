@@ -64,7 +64,7 @@ class Key(_Checked):
 
     @classmethod
     def __modify_schema__(cls, field_schema: dict[str, Any]) -> None:
-        del field_schema["type"]
+        field_schema.pop("type", None)
         field_schema["anyOf"] = [{"type": "string"}, {"type": "integer"}]
 
 

@@ -1,12 +1,7 @@
-import csv
-import json
-from pathlib import Path
-
 import pytest
 
 from tests.driving import answer, refusal
 
-CASES = Path(__file__).parents[3] / "shared/cases/graphalytics"
 SOURCE = {"sourceIdLabel": "vertex", "sourceIdValue": 1}
 
 
@@ -61,7 +56,9 @@ def test_a_job_can_be_read_changed_and_sent_back(loaded):
     loaded.define("job", "wcc", ["knows"])
     first = loaded.run("job")
     job = answer(loaded.get("/jobs/job"))
-    answer(loaded.put("/jobs/job", job | {"algorithm": "pagerank", "parameters": {}, "result": "r"}))
+    answer(
+        loaded.put("/jobs/job", job | {"algorithm": "pagerank", "parameters": {}, "result": "r"})
+    )
     assert "component_id" in loaded.row("r", "1")
     second = loaded.run("job")
     assert "score" in loaded.row("r", "1")

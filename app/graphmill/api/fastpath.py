@@ -122,11 +122,11 @@ class FastPath:
         if request or type(text) is not str or not (bindings is None or _is_plain(bindings)):
             return None
         answer = self._point(key, text, bindings)
-        return answer and Reply(orjson.dumps(answer, option=orjson.OPT_UTC_Z))
+        return None if answer is None else Reply(orjson.dumps(answer, option=orjson.OPT_UTC_Z))
 
     def _sdk_read(self, key: bytes, query: bytes, _: bytes) -> Reply | None:
         answer = self._point(key, query_in(query), None) if len(query) <= _LONGEST_QUERY else None
-        return answer and Reply(orjson.dumps(read_reply(answer)))
+        return None if answer is None else Reply(orjson.dumps(read_reply(answer)))
 
     def _point(self, key: bytes, text: str, bindings: dict[str, str] | None) -> Answer | None:
         point = point_query(text, bindings)

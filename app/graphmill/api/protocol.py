@@ -13,8 +13,10 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from graphmill.api.fastpath import JSON_TYPE, FastPath, Header, HotRead, Reply
 
 
-class DirectProtocol(HttpToolsProtocol):
+class DirectProtocol(HttpToolsProtocol):  # type: ignore[misc]
     """A hot request is kept from uvicorn until it is whole, and handed over if it gets no reply."""
+
+    headers: list[Header]
 
     def __init__(self, fast_path: FastPath, **options: Any) -> None:
         super().__init__(**options)

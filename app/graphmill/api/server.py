@@ -4,7 +4,6 @@ import socket
 from collections.abc import Callable
 from functools import partial
 from types import FrameType
-from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,14 +14,23 @@ from graphmill.errors import Conflict
 from graphmill.settings import Settings
 
 
-class _Server(uvicorn.Server):
+class _Server(uvicorn.Server):  # type: ignore[misc]
     def __init__(self, app: FastAPI, on_ready: Callable[[], None]) -> None:
-        quiet = {"access_log": False, "log_config": None, "server_header": False}
         fast_path = FastPath(app, app.state.store, app.state.keys)
-        protocol: Any = partial(DirectProtocol, fast_path)
-        super().__init__(uvicorn.Config(fast_path, http=protocol, ws="none", lifespan="off", proxy_headers=False, timeout_keep_alive=75, **quiet
-            )
+        config = uvicorn.Config(
+            fast_path,
+            http=partial(DirectProtocol, fast_path),
+            ws="none",
+            lifespan="off",
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            access_log=False,
+            log_config=None,
+            # With no level, uvicorn 0.18 traces every message of every request.
+            log_level="warning",
         )
+        super().__init__(config)
         self._app, self._on_ready = app, on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -94,13 +94,13 @@ class _Update:
         if layout.shape == "vertices":
             if self.skey is not None:
                 raise Invalid(f"'{label}' holds vertices, which have no secondary key. Omit skey.")
-            vertex = {"label": label, "key": self.pkey}
+            vertex: dict[str, Any] = {"label": label, "key": self.pkey}
             if self.deletes:
                 return {"delete_vertices": [vertex]}
             return {"vertices": [{**vertex, "properties": self.fields}]}
         if self.skey is None:
             raise Invalid(f"'{label}' holds edges. Give the target's key as skey.")
-        edge = {"label": label, "src": self.pkey, "dst": self.skey}
+        edge: dict[str, Any] = {"label": label, "src": self.pkey, "dst": self.skey}
         # The two keys name one edge, so a request that is sent again must not add a second.
         added = [] if self.deletes else [{**edge, "properties": self.fields}]
         return {"delete_edges": [edge], "edges": added}

@@ -1,6 +1,5 @@
 """The key index: the vertices of a segment or projection, numbered in id order."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphmill.datatypes import plain_integer
 from graphmill.parallel import Array, even_spans, kernel, parallel_map
 from graphmill.storage import strings
 from graphmill.storage.encoding import gather_keys
 
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NO_SEPARATOR = pa.scalar("", pa.large_string())
 
 
@@ -37,10 +36,10 @@ class LabelKeys:
         if self.is_text:
             text = np.frombuffer(key.encode(errors="surrogatepass"), np.uint8)
             return strings.search(self._data, self._offsets, 0, len(self), text, 0, len(text))
-        if not _PLAIN_INTEGER.fullmatch(key):
+        if (number := plain_integer(key)) is None:
             return -1
         numbers = self._numbers.data
-        place = bisect_left(numbers, number := int(key))
+        place = bisect_left(numbers, number)
         return place if place < len(numbers) and numbers[place] == number else -1
 
     def id_at(self, place: int) -> str:

@@ -29,6 +29,7 @@ register_url_convertor("text", _AnyText())
 router = new_router("Rows")
 
 _TABLE = "/graphs/{graph}/tables/{table}"
+_ROW_OR_EDGES: Any = Row | RowPage
 _READER = [Depends(reader)]
 _PAGE_ROWS = 100
 _LIMIT = Query(_PAGE_ROWS, ge=1, le=MAX_ROWS, description="The most rows in one page.")
@@ -103,7 +104,7 @@ def list_rows(
     return Json(Reading.open(store, graph, table, version, cursor).page(criteria, limit))
 
 
-@router.get(f"{_TABLE}/rows/{{id:text}}", response_model=Row | RowPage, dependencies=_READER)
+@router.get(f"{_TABLE}/rows/{{id:text}}", response_model=_ROW_OR_EDGES, dependencies=_READER)
 def get_row(
     graph: str,
     table: str,

@@ -112,8 +112,8 @@ class _Reading:
         self._taken = self._shift = 0
 
     def steps(self) -> list[Step]:
-        parse = _parse_shape if len(self._shape) > _LONGEST_CACHED else _parse_usual_shape
-        shape = parse(self._shape)
+        is_long = len(self._shape) > _LONGEST_CACHED
+        shape = _parse_shape(self._shape) if is_long else _parse_usual_shape(self._shape)
         if isinstance(shape, _Fault):
             before = self._literals[: self._shape.count("?", 0, shape.offset)]
             position = shape.offset + sum(map(len, before)) - len(before) + 1
