@@ -29,7 +29,6 @@ register_url_convertor("text", _AnyText())
 router = new_router("Rows")
 
 _TABLE = "/graphs/{graph}/tables/{table}"
-_ROW_OR_EDGES: Any = Row | RowPage
 _READER = [Depends(reader)]
 _PAGE_ROWS = 100
 _LIMIT = Query(_PAGE_ROWS, ge=1, le=MAX_ROWS, description="The most rows in one page.")
@@ -102,6 +101,9 @@ def list_rows(
 ) -> Response:
     """A page of the rows that match. Its cursor stays on the version that the first page read."""
     return Json(Reading.open(store, graph, table, version, cursor).page(criteria, limit))
+
+
+_ROW_OR_EDGES: Any = Row | RowPage
 
 
 @router.get(f"{_TABLE}/rows/{{id:text}}", response_model=_ROW_OR_EDGES, dependencies=_READER)
