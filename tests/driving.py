@@ -2,13 +2,12 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
 from urllib.parse import quote
 
-import httpx
+from graphmill.client.connection import open_http
 
 ADMIN_KEY = "test-admin-key"
 START_SECONDS = 300  # a first start compiles kernels
@@ -34,18 +33,7 @@ def refusal(response, status):
 
 
 def connect(url, key=ADMIN_KEY):
-    return httpx.Client(
-        base_url=f"{url}/api/v1",
-        headers={"Authorization": f"Bearer {key}"} if key else {},
-        timeout=START_SECONDS,
-        trust_env=False,
-        event_hooks={"response": [_send_at_once]},
-    )
-
-
-def _send_at_once(response):
-    connection = response.extensions["network_stream"].get_extra_info("socket")
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return open_http(url, key, START_SECONDS)
 
 
 class Server:

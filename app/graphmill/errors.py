@@ -1,6 +1,7 @@
 """The one family of errors that services raise. The API turns each into a status and a code."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -9,6 +10,10 @@ class GraphmillError(Exception):
 
     status = 400
     code = "bad_request"
+
+    @property
+    def message(self) -> str:
+        return str(self)
 
 
 class Invalid(GraphmillError):
@@ -57,6 +62,37 @@ class TooLarge(GraphmillError):
 class TooMany(GraphmillError):
     status = 429
     code = "too_many"
+
+
+class Damaged(GraphmillError):
+    """A stored file that cannot be read as it was written."""
+
+    status = 500
+    code = "damaged"
+
+
+class Unavailable(GraphmillError):
+    """A catalog that cannot be used just now."""
+
+    status = 503
+    code = "unavailable"
+
+
+class DiskFull(GraphmillError):
+    status = 507
+    code = "disk_full"
+
+    def __init__(self, what: str = "The data directory's disk") -> None:
+        super().__init__(f"{what} is full, so nothing was changed. Free some space and try again.")
+
+
+def explained(error: Exception) -> GraphmillError | None:
+    """The error as a caller is told of it, or None if it is a fault in Graphmill."""
+    if isinstance(error, GraphmillError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DiskFull()
+    return None
 
 
 def choices(name: str, known: Iterable[str]) -> str:

@@ -1,0 +1,147 @@
+"""Turns what a user imports into one streamed body: a file, several, a folder or a data frame."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Union
+
+from graphmill.client.downloads import OnBytes
+from graphmill.errors import Conflict, Invalid, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+Source = Union[str, Path, Sequence[str | Path], bytes, IO[bytes], "pd.DataFrame", "pa.Table"]
+
+_CHUNK_BYTES = 1 << 20
+_TAR_BLOCK = 512
+# The server passes over archive members whose names start so, such as Spark's `_SUCCESS`.
+_BOOKKEEPING = (".", "_")
+
+
+@dataclass(frozen=True)
+class Body:
+    """`filename` tells the server the format. A pipe has no `size`."""
+
+    filename: str
+    size: int | None
+    chunks: Iterable[bytes]
+
+    def reporting(self, on_bytes: OnBytes | None) -> Iterator[bytes]:
+        sent = 0
+        for chunk in self.chunks:
+            yield chunk
+            sent += len(chunk)
+            if on_bytes:
+                on_bytes(sent, self.size)
+
+
+def body_of(source: Source) -> Body:
+    if isinstance(source, (str, Path)):
+        return _of_paths([Path(source)])
+    if isinstance(source, bytes):
+        return Body("", len(source), _chunks(BytesIO(source)))
+    if isinstance(source, (list, tuple)):
+        return _of_paths([Path(path) for path in source])
+    if hasattr(type(source), "read"):
+        return Body("", None, _chunks(source))
+    return _of_frame(source)
+
+
+def _of_paths(paths: list[Path]) -> Body:
+    if not paths:
+        raise Invalid("The list of files to import is empty.")
+    for path in paths:
+        if not path.exists():
+            raise Invalid(f"There is no file or folder {quoted(str(path))}.")
+    if len(paths) == 1 and not (path := paths[0]).is_dir():
+        size = path.stat().st_size if path.is_file() else None
+        return Body(_legible(path.name), size, _read(path, size))
+    files = [file for path in paths for file in _files_at(path)]
+    names = [_legible(name) for name, _ in files]
+    # The server loads in order of name, and the last row with a key wins.
+    if names != sorted(set(names)) or any(name.startswith(_BOOKKEEPING) for name in names):
+        names = [f"{at:0{len(str(len(names)))}}-{name}" for at, name in enumerate(names, 1)]
+    return _as_tar(dict(zip(names, (path for _, path in files))))
+
+
+def _files_at(path: Path) -> list[tuple[str, Path]]:
+    """A folder's data files at any depth, or the file itself, each with its name."""
+    if path.is_file():
+        return [(path.name, path)]
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found = []
+    for folder, inner, names in os.walk(path, onerror=refuse, followlinks=True):
+        inner[:] = [name for name in inner if not name.startswith(_BOOKKEEPING)]
+        found += [Path(folder, name) for name in names if not name.startswith(_BOOKKEEPING)]
+    if not found:
+        raise Invalid(f"The folder {quoted(str(path))} has no data file in it.")
+    return sorted((file.relative_to(path).as_posix(), file) for file in found)
+
+
+def _as_tar(files: dict[str, Path]) -> Body:
+    """Written by hand, since `tarfile` pushes its output and httpx pulls its input."""
+    import tarfile
+
+    parts: list[Iterable[bytes]] = []
+    total = 2 * _TAR_BLOCK
+    for name, path in files.items():
+        member = tarfile.TarInfo(name)
+        member.size = path.stat().st_size
+        header, padding = member.tobuf(), bytes(-member.size % _TAR_BLOCK)
+        parts += [[header], _read(path, member.size), [padding]]
+        total += len(header) + member.size + len(padding)
+    parts.append([bytes(2 * _TAR_BLOCK)])
+    return Body("files.tar", total, (chunk for part in parts for chunk in part if chunk))
+
+
+def _of_frame(frame: Any) -> Body:
+    """A pandas index becomes a column if it has a name."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink, kind = BytesIO(), type(frame).__name__
+    try:
+        if hasattr(frame, "reset_index"):
+            named = [name for name in frame.index.names if name not in (None, *frame.columns)]
+            frame = pa.Table.from_pandas(frame.reset_index(named or []), preserve_index=False)
+        elif isinstance(frame, pa.RecordBatch):
+            frame = pa.Table.from_batches([frame])
+        elif not isinstance(frame, pa.Table):
+            raise Invalid(f"A {kind} cannot be imported. Give a path, DataFrame or Arrow table.")
+        pq.write_table(frame, sink, version="2.6", use_dictionary=False)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        cause = "; ".join(map(str, error.args))
+        raise Invalid(f"This {kind} cannot be sent as a table: {cause}") from error
+    size = sink.tell()
+    sink.seek(0)
+    return Body("frame.parquet", size, _chunks(sink))
+
+
+def _read(path: Path, size: int | None) -> Iterator[bytes]:
+    """A file that is still being written never gets its last chunk sent, so nothing is loaded."""
+    with path.open("rb") as file:
+        for chunk in _chunks(file):
+            if size is not None and os.fstat(file.fileno()).st_size != size:
+                break
+            yield chunk
+        if size is not None and os.fstat(file.fileno()).st_size != size:
+            raise Conflict(f"{quoted(str(path))} changed while it was sent. Import it again.")
+
+
+def _chunks(stream: Any) -> Iterator[bytes]:
+    for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""):
+        if isinstance(chunk, str):
+            raise Invalid("The stream gives text. Open it in binary mode.")
+        yield chunk
+
+
+def _legible(name: str) -> str:
+    return name.encode(errors="replace").decode()
