@@ -35,3 +35,13 @@ def test_keys_that_differ_only_in_their_high_bits_stay_apart(threads):
 def test_no_chunks_give_no_keys(type):
     found, codes = encode_keys(pa.chunked_array([], type))
     assert (found.type, len(found), len(codes)) == (type, 0, 0)
+
+
+@pytest.mark.parametrize("lowest", [-(2**63), -7, 2**63 - 1000])
+@pytest.mark.parametrize("stray", [False, True])
+def test_serial_keys_with_gaps_get_their_ranks(lowest, stray, random, threads):
+    keys = random.choice(np.append(random.integers(0, 999, 600), 999), 120_000) + lowest
+    keys[-1] = 2**40 if stray else keys[0]
+    found, codes = encode_keys(in_chunks(pa.array(keys), random))
+    distinct, ranks = np.unique(keys, return_inverse=True)
+    assert np.array_equal(found, distinct) and np.array_equal(codes, ranks)

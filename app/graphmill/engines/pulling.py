@@ -8,6 +8,7 @@ threads, so the answer is the same to the last bit on any machine.
 import numpy as np
 
 from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
+from graphmill.prefetching import prefetch
 from graphmill.storage.adjacency import Adjacency
 
 _BLOCK_EDGES = 500_000
@@ -58,9 +59,11 @@ def _pull(
         value = base * bias[vertex] if len(bias) else base
         if len(weights):
             for place in range(first, last):
+                prefetch(sent, neighbors, place)
                 value += sent[neighbors[place]] * weights[place]
         else:
             for place in range(first, last):
+                prefetch(sent, neighbors, place)
                 value += sent[neighbors[place]]
         change += abs(value - values[vertex])
         held += 0.0 if scales[vertex] else value

@@ -24,6 +24,8 @@ def encode_keys(keys: pa.ChunkedArray) -> tuple[pa.Array, Array]:
     """
     if keys.type != pa.int64() and not _repeats_often(keys):
         return _rank(_joined(keys.chunks, keys.type))
+    if keys.type == pa.int64() and (dense := _dense_range(keys)):
+        return _rank_dense(keys, dense)
     codes = np.empty(len(keys), np.uint32)
     spans = [slice(*span) for span in even_spans(len(keys))]
     hash_keys = _hash_integers if keys.type == pa.int64() else _hash_strings
@@ -65,6 +67,28 @@ def _rank(keys: pa.Array) -> tuple[pa.Array, Array]:
         range(len(spans)),
     )
     return gather_keys(keys, examples), ranks
+
+
+def _dense_range(keys: pa.ChunkedArray) -> range | None:
+    """The range of the keys, if it has no more numbers than there are keys, as with serial ids."""
+    for part in (keys[:_SAMPLE_SIZE], keys):
+        low, high = pc.min_max(part).as_py().values()
+        if low is None or high - low >= len(keys):
+            return None
+    return range(low, high + 1)
+
+
+def _rank_dense(keys: pa.ChunkedArray, numbers: range) -> tuple[pa.Array, Array]:
+    """A table with a cell for each number takes the place of both hashing and sorting."""
+    codes, used = np.empty(len(keys), np.uint32), np.zeros(len(numbers), np.bool_)
+    starts = np.cumsum([0, *map(len, keys.chunks)])
+    parallel_map(
+        lambda i: _mark(keys.chunk(i).to_numpy(), numbers.start, used, codes[starts[i] :]),
+        range(keys.num_chunks),
+    )
+    ranks = np.cumsum(used, dtype=np.uint32) - np.uint32(1)
+    parallel_map(lambda span: recode(codes[slice(*span)], ranks), even_spans(len(codes)))
+    return pa.array(np.flatnonzero(used) + numbers.start), codes
 
 
 def _repeats_often(keys: pa.ChunkedArray) -> bool:
@@ -120,6 +144,14 @@ def _insert(
             slots[slot] = count
         codes[i] = slots[slot] - 1
     return count
+
+
+@kernel("i8[], i8, b1[]!, u4[]!")
+def _mark(keys: Array, lowest: int, used: Array, codes: Array) -> None:
+    for i in range(len(keys)):
+        codes[i] = keys[i] - lowest
+        if not used[codes[i]]:
+            used[codes[i]] = True
 
 
 @kernel("u4[], b1[], i8, u4[]!, u4[]!")
