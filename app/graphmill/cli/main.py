@@ -1,27 +1,50 @@
-"""The `graphmill` command."""
+"""The `graphmill` command. Its modules import what is slow only once a command needs it."""
 
-from pathlib import Path
-from typing import Optional
+from graphmill.cli import (
+    algorithms,
+    demo,
+    graphs,
+    history,
+    importing,
+    jobs,
+    keys,
+    reading,
+    running,
+    runs,
+    serving,
+)
+from graphmill.cli.shell import Local, OnGraph, Remote, new_group
 
-import typer
+app = new_group(
+    """Load a graph, schedule algorithms on it, and query every vertex's result.
 
-from graphmill.settings import Settings
+    \b
+    From an edge file to its top ten vertices:
+      graphmill serve              (leave it running)
+      graphmill import edges.csv
+      graphmill run pagerank
+    """
+)
 
-app = typer.Typer()
-
-
-@app.callback()
-def graphmill() -> None:
-    """Load a graph, schedule algorithms on it, and query every vertex's result."""
-
-
-@app.command()
-def serve(
-    data_dir: Optional[Path] = None, host: Optional[str] = None, port: Optional[int] = None
-) -> None:
-    """Run the API, the scheduler and a worker."""
-    from graphmill.cli.service import run_service
-
-    given = {"data_dir": data_dir, "host": host, "port": port}
-    settings = Settings(**{name: value for name, value in given.items() if value is not None})
-    run_service(settings, lambda url: typer.echo(f"Graphmill is serving at {url}"))
+app.command(cls=Local)(serving.serve)
+app.command(cls=Local)(demo.demo)
+app.command("import", cls=OnGraph)(importing.import_files)
+app.command(cls=OnGraph)(importing.write)
+app.command(cls=OnGraph)(running.run)
+app.command(cls=OnGraph)(reading.top)
+app.command(cls=OnGraph)(reading.get)
+app.command(cls=OnGraph)(reading.rows)
+app.command(cls=OnGraph)(reading.query)
+app.command(cls=OnGraph)(reading.export)
+app.command(cls=OnGraph)(history.versions)
+app.command(cls=OnGraph)(history.diff)
+app.command(cls=OnGraph)(history.rollback)
+app.command(cls=OnGraph)(history.release)
+app.command(cls=OnGraph)(history.entity)
+app.command(cls=OnGraph)(history.explain)
+app.command(cls=Remote)(algorithms.algorithms)
+app.add_typer(graphs.graph_app, name="graph")
+app.add_typer(graphs.table_app, name="table")
+app.add_typer(jobs.app, name="job")
+app.add_typer(runs.app, name="runs")
+app.add_typer(keys.app, name="key")

@@ -69,11 +69,15 @@ class Client:
         return list(self.iter_query(query, bindings))
 
     def iter_query(
-        self, query: str, bindings: Mapping[str, Any] | None = None, page: int = _PAGE_ITEMS
+        self, query: str, bindings: Mapping[str, Any] | None = None, page: int | None = None
     ) -> Iterator[Any]:
         """The answer as of one moment, fetched a page at a time as it is used."""
         bound = {f"${name.removeprefix('$')}": value for name, value in (bindings or {}).items()}
-        request = {"query": query, "bindings": bound, "limit": page}
+        request = {
+            "query": query,
+            "bindings": bound,
+            "limit": min(page or _PAGE_ITEMS, _PAGE_ITEMS),
+        }
         while True:
             answer = self.connection.send("POST", "/query", request)
             yield from answer["data"]

@@ -24,7 +24,7 @@ def open_http(url: str, key: str | None, timeout: float) -> httpx.Client:
     local = parts.scheme == "http" and parts.host in _LOOPBACK
     return httpx.Client(
         base_url=f"{url}/api/v1",
-        headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
+        headers=[(b"Authorization", f"Bearer {key}".encode())] if key else None,
         timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
         trust_env=not local,
         # Loading the certificates takes longer than a request, and plain HTTP has no use for them.

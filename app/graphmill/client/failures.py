@@ -43,8 +43,7 @@ def refusal_in(response: httpx.Response) -> GraphmillError:
         code, message = fault["code"], fault["message"]
     except (ValueError, LookupError, TypeError):
         return not_graphmill(response)
-    kind = _BY_CODE.get(code) or _BY_STATUS.get(response.status_code, GraphmillError)
-    error = kind(message)
+    error = _BY_CODE.get(code, _BY_STATUS.get(response.status_code, GraphmillError))(message)
     error.code, error.status = code, response.status_code
     return error
 

@@ -72,14 +72,15 @@ class Table:
         self._connection.send("DELETE", f"{self._path}/properties/{escaped(name)}")
 
     def load(
-        self, source: Source, *, on_progress: OnProgress | None = None, **options: Any
+        self, data: Source, /, *, on_progress: OnProgress | None = None, **options: Any
     ) -> RunInfo:
         """Import as `start_load` does, and wait until the rows are served."""
-        return self.start_load(source, **options).wait(on_progress=on_progress)
+        return self.start_load(data, **options).wait(on_progress=on_progress)
 
     def start_load(
         self,
-        source: Source,
+        data: Source,
+        /,
         *,
         on_bytes: OnBytes | None = None,
         idempotency_key: str | None = None,
@@ -89,7 +90,7 @@ class Table:
 
         It all becomes one version. `options` are the API's, such as `mode`, `src` and `dst`.
         """
-        body = body_of(source)
+        body = body_of(data)
         params = {"filename": body.filename} | given(**options)
         headers = given(**{"Idempotency-Key": idempotency_key})
         if body.size is not None:
