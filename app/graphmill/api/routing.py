@@ -14,14 +14,20 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import SHAPE_LIST
 
-from graphmill.access.keys import Keys, Principal, Role
+from graphmill.access.keys import Keys, Principal, Role, digest_of
+from graphmill.access.sessions import Sessions, check_csrf
 from graphmill.api.problems import Problem
+from graphmill.catalog import audit
 from graphmill.errors import Invalid, TooLarge, choices, quoted
 from graphmill.inputs import explain_invalid
 from graphmill.tables.store import Store
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _BEARER = HTTPBearer(auto_error=False, description="An access key.")
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+
+# The `openapi_extra` of a route whose body is a file.
+FILE_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
 
 
 class Json(Response):
@@ -108,13 +114,47 @@ def parse_json(body: bytes) -> Any:
     return value
 
 
+async def read_body(request: Request, limit: float, refusal: TooLarge) -> bytes:
+    """A body that promises more than `limit` bytes is refused without waiting for them."""
+    body, promised = bytearray(), int(request.headers.get("content-length", 0))
+    async for chunk in request.stream():
+        body += chunk
+        if max(promised, len(body)) > limit:
+            raise refusal
+    return bytes(body)
+
+
+def sessions_of(request: Request) -> Sessions:
+    return Sessions(request.app.state.store.catalog, request.app.state.keys)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share a host's cookies among its ports, each of which may be another instance."""
+    return f"graphmill_{digest_of(request.headers.get('host', '').encode())[:8]}"
+
+
+def session_holder(request: Request) -> Principal:
+    """Who the console's cookie stands for. Anything but a read must show the CSRF token too."""
+    token = request.cookies.get(cookie_name(request), "")
+    principal = sessions_of(request).holder(token)
+    if request.method not in ("GET", "HEAD"):
+        check_csrf(token, request.headers.get("x-csrf-token", ""))
+    return principal
+
+
 async def _authenticate(request: Request) -> Principal:
     if "principal" not in request.scope:
         keys: Keys = request.app.state.keys
         header = request.headers.get("authorization", "").encode("latin-1")
-        known = keys.cached(header, request.app.state.store.catalog.clock())
-        request.scope["principal"] = known or await run_in_threadpool(keys.authenticate, header)
+        # The SDK's routes, outside /api, write on a GET, which any link could make a browser send.
+        by_cookie = not header and request.scope["path"].startswith("/api/")
+        if by_cookie and cookie_name(request) in request.cookies:
+            request.scope["principal"] = await run_in_threadpool(session_holder, request)
+        else:
+            known = keys.cached(header, request.app.state.store.catalog.clock())
+            request.scope["principal"] = known or await run_in_threadpool(keys.authenticate, header)
     principal: Principal = request.scope["principal"]
+    audit.actor.set((principal.name, principal.key_id))
     return principal
 
 
@@ -130,15 +170,11 @@ def _check_parameters(request: Request, repeatable: dict[str, bool]) -> None:
 async def _with_json(request: Request) -> Request:
     """The request with its body read as JSON, whatever type it claims (`curl -d` says a form)."""
     limit = request.app.state.store.settings.max_body_mb
-    body = bytearray()
-    promised = int(request.headers.get("content-length", 0))
-    async for chunk in request.stream():
-        body += chunk
-        if max(promised, len(body)) > limit * 2**20:
-            raise TooLarge(f"The body is over {limit:g} MB. Send less at a time, or import a file.")
+    refusal = TooLarge(f"The body is over {limit:g} MB. Send less at a time, or import a file.")
+    body = await read_body(request, limit * 2**20, refusal)
     headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
     read = Request({**request.scope, "headers": headers}, request.receive)
-    read._body = bytes(body)
+    read._body = body
     if body:
         read._json = parse_json(read._body)
     return read

@@ -1,0 +1,1 @@
+"""The web console: pages rendered from the services, whose actions call the JSON API."""

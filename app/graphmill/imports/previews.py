@@ -1,0 +1,121 @@
+"""A dry run of an import: how a file would be read, and what would be set aside."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from pydantic import BaseModel, Field
+
+from graphmill.catalog.lookup import get_graph
+from graphmill.datatypes import KeyType, ValueType
+from graphmill.errors import Invalid, TooLarge
+from graphmill.formats.opening import open_sources
+from graphmill.formats.options import MAX_ROW_BYTES, InputFile, Target
+from graphmill.formats.report import REJECTED_FILE, ReadReport
+from graphmill.formats.rows import RowReader, TypesChanged
+from graphmill.formats.writing import as_text
+from graphmill.imports.archives import files_in
+from graphmill.imports.options import ImportOptions, find_target
+from graphmill.tables.store import Store
+
+MAX_PREVIEW_BYTES = 64 << 20
+_MAX_UNPACKED_BYTES = 8 * MAX_PREVIEW_BYTES
+_SHOWN = 10
+_LONGEST_CUT = 1 << 16
+
+
+class Rejected(BaseModel):
+    file: str
+    line: int
+    reason: str
+    row: str
+
+
+class Preview(BaseModel):
+    problem: str | None = Field(None, description="Why the file cannot be read with these options.")
+    file_columns: list[str] = Field([], description="The first file's columns; '' if unnamed.")
+    key_types: dict[str, KeyType] = Field({}, description="For each label that the rows name.")
+    properties: dict[str, ValueType] = {}
+    rows: list[dict[str, str | None]] = Field([], description="The first rows, as text.")
+    rejected: list[Rejected] = Field([], description="The first rows that cannot be loaded.")
+    report: ReadReport | None = Field(None, description="As an import with `on_error=skip` gives.")
+
+
+def preview_import(
+    store: Store, graph: str, table: str, options: ImportOptions, content: bytes, partial: bool
+) -> Preview:
+    """With `partial`, the content is only the start of a text file. Nothing is stored."""
+    with store.catalog.read() as session:
+        target = find_target(session, get_graph(session, graph).id, table, options)
+    preview = Preview()
+    with tempfile.TemporaryDirectory(dir=store.folders.uploads) as folder:
+        upload = InputFile(Path(folder, "body"), options.filename)
+        upload.path.write_bytes(_whole_rows(content) if partial else content)
+        try:
+            _read(upload, target, options, preview)
+        except Invalid as error:
+            preview.problem = str(error)
+        except TooLarge:
+            raise too_large_to_preview() from None
+    return preview
+
+
+def too_large_to_preview() -> TooLarge:
+    return TooLarge(
+        f"A preview takes up to {MAX_PREVIEW_BYTES >> 20} MB, or {_MAX_UNPACKED_BYTES >> 20} MB "
+        "unpacked. Send the start of a text file with partial=true, or import without a preview."
+    )
+
+
+def first_rejected(path: Path) -> list[Rejected]:
+    """The start of an import's file of rejected rows, which exists only if there are any."""
+    if not path.exists():
+        return []
+    text = dict.fromkeys(("file", "reason", "row"), pa.string())
+    with pyarrow.csv.open_csv(
+        path,
+        pyarrow.csv.ReadOptions(block_size=4 * MAX_ROW_BYTES),
+        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=text),
+    ) as batches:
+        return [Rejected(**row) for row in batches.read_next_batch()[:_SHOWN].to_pylist()]
+
+
+def _read(upload: InputFile, target: Target, options: ImportOptions, preview: Preview) -> None:
+    """Fills the preview as far as it gets: the columns are known even if the ends are not."""
+    scratch, reading = upload.path.parent, options.reading.copy(update={"on_error": "skip"})
+    files = files_in(upload, scratch, _MAX_UNPACKED_BYTES)
+    source = next(open_sources(files, target, reading, scratch, _MAX_UNPACKED_BYTES))
+    preview.file_columns = [name.strip() for name in source.layout.names]
+    reader = RowReader(files, target, reading, scratch, _MAX_UNPACKED_BYTES)
+    try:
+        preview.rows = _first_rows(reader)
+    except TypesChanged:
+        preview.rows = _first_rows(reader)
+    preview.key_types = {end.label: type for end, type in zip(target.ends, reader.key_types)}
+    preview.properties, preview.report = reader.properties, reader.report()
+    preview.rejected = first_rejected(scratch / REJECTED_FILE)
+
+
+def _first_rows(reader: RowReader) -> list[dict[str, Any]]:
+    """Reads to the end, since any row may change a type or be rejected."""
+    rows: list[dict[str, Any]] = []
+    for batch in reader.batches(lambda _: None):
+        texts = [as_text(values[: _SHOWN - len(rows)]) for values in batch.columns]
+        rows += pa.record_batch(texts, batch.schema.names).to_pylist()
+    return rows
+
+
+def _whole_rows(start: bytes) -> bytes:
+    """Up to the last line end that is outside quotes. An inch mark can look like an open quote."""
+    last = max(start.rfind(b"\n"), start.rfind(b"\r"))
+    if last < 0:
+        return start
+    tail = np.frombuffer(start, np.uint8, last + 1)[-_LONGEST_CUT:]
+    later_quotes = np.cumsum(tail[::-1] == ord('"'))[::-1]
+    outside = (start.count(b'"', 0, last) - later_quotes) % 2 == 0
+    ends = np.flatnonzero(outside & (tail == start[last]))
+    return start[: last + 2 - len(tail) + ends[-1] if len(ends) else last + 1]
