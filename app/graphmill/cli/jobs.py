@@ -15,6 +15,7 @@ from graphmill.errors import Invalid
 app = shell.new_group("Save, schedule and inspect jobs.")
 
 _NAME = Argument(..., help="The job's name.")
+_SHAPES = {"edge_sets": list, "parameters": dict, "vertex_filter": dict, "schedule": dict}
 _LISTED = ("name", "algorithm", "result", "schedule", "next run", "last run")
 
 
@@ -47,7 +48,7 @@ def save(
 ) -> None:
     graph, is_update = shell.graph(), context.info_name == "update"
     definition = graph.job(name).info() if is_update and not file else {}
-    definition |= shell.read_object(file) if file else {}
+    definition |= _definition_in(file) if file else {}
     if algorithm not in (None, definition.get("algorithm")):
         definition |= {"algorithm": algorithm, "parameters": {}, "engine": None}
     if not definition:
@@ -122,6 +123,15 @@ def delete(name: str = _NAME, yes: bool = shell.YES) -> None:
     shell.confirm(f"Delete job {name} of graph {graph.name}, with {job.result().name}?", yes)
     job.delete()
     shell.answer({"deleted": name}, lambda _: say(f"Deleted job {name}."))
+
+
+def _definition_in(file: Path) -> dict[str, Any]:
+    """The parts that options add to are checked here, and all the rest by the server."""
+    definition = {k: v for k, v in shell.read_object(file).items() if v is not None}
+    for part, kind in _SHAPES.items():
+        if not isinstance(definition.get(part, kind()), kind):
+            raise Invalid(f"{part}: this must be a JSON {'list' if kind is list else 'object'}.")
+    return definition
 
 
 def _rescheduled(schedule: dict[str, Any], timing: dict[str, Any]) -> dict[str, Any] | None:

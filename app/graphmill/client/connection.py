@@ -1,5 +1,6 @@
 """HTTP for the rest of the client: requests, pages and streams, with faults as exceptions."""
 
+import json
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -107,8 +108,9 @@ class Connection:
         **params: Any,
     ) -> Any:
         try:
-            content = None if body is None else orjson.dumps(body, default=_plain)
-        except TypeError as error:
+            # orjson would send NaN and infinity as null, which clears a property.
+            content = None if body is None else json.dumps(body, default=_plain, allow_nan=False)
+        except (TypeError, ValueError) as error:
             raise Invalid(f"The request cannot be written as JSON: {error}.") from None
         headers = {"Content-Type": "application/json", **(headers or {})}
         return self.exchange(method, path, params, content=content, headers=headers)
@@ -120,6 +122,8 @@ class Connection:
         self, path: str, limit: int | None = None, page: int = _CATALOG_PAGE, /, **params: Any
     ) -> Iterator[Any]:
         """Up to `limit` items of a list, fetched a page at a time as they are used."""
+        if limit is not None and limit < 0:
+            raise Invalid(f"A limit is 0 or more, unlike {limit}.")
         cursor = None
         while limit != 0:
             answer = self.get(path, **params, limit=min(limit or page, page), cursor=cursor)
@@ -130,9 +134,9 @@ class Connection:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's and pandas' values as Python's own."""
+    """Times, and NumPy's values, as JSON has them."""
     if hasattr(value, "tolist"):
         return value.tolist()
     if hasattr(value, "isoformat"):
         return value.isoformat()
-    raise TypeError
+    raise TypeError(f"{quoted(value)} is a {type(value).__name__}")

@@ -45,7 +45,7 @@ def body_of(source: Source) -> Body:
         return _of_paths([Path(source)])
     if isinstance(source, bytes):
         return Body("", len(source), _chunks(BytesIO(source)))
-    if isinstance(source, (list, tuple)):
+    if isinstance(source, (list, tuple)) and all(isinstance(path, (str, Path)) for path in source):
         return _of_paths([Path(path) for path in source])
     if hasattr(type(source), "read"):
         return Body("", None, _chunks(source))
