@@ -18,6 +18,9 @@ from numba.core import caching
 _SOURCE_ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (graphmill[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
+# Each compiles one kernel that an import does not, because few jobs need it.
+DEFERRED: list[Callable[[], None]] = []
+
 
 def can_cache(function: Callable[..., Any]) -> bool:
     """Whether `NUMBA_CACHE_DIR`, the package's folder or the user's cache folder is writable."""
@@ -26,10 +29,12 @@ def can_cache(function: Callable[..., Any]) -> bool:
 
 
 def compile_all() -> None:
-    """Fill the cache ahead of the first start, by importing every module that has a kernel."""
+    """Fill the cache ahead of the first start, with every kernel of every module."""
     for file in sorted(Path(__file__).parent.rglob("*.py")):
-        if re.search(r"^@kernel\b", file.read_text("utf-8"), re.MULTILINE):
+        if re.search(r"^@(kernel|vertex_program)\b", file.read_text("utf-8"), re.MULTILINE):
             importlib.import_module(".".join(file.relative_to(_SOURCE_ROOT).with_suffix("").parts))
+    for compile_one in DEFERRED:
+        compile_one()
 
 
 @cache
@@ -49,7 +54,8 @@ def _read(file: Path) -> tuple[str, list[Path]]:
     modules = []
     for module, names in _IMPORT.findall(text):
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
-    paths = [_SOURCE_ROOT / f"{module.replace('.', '/')}.py" for module in modules]
+    stems = [module.replace(".", "/") for module in modules]
+    paths = [_SOURCE_ROOT / f"{stem}{end}" for stem in stems for end in (".py", "/__init__.py")]
     return hashlib.sha256(text.encode()).hexdigest(), [path for path in paths if path.is_file()]
 
 
@@ -60,7 +66,8 @@ def _stamped(locator: Any) -> Any:
 
         @classmethod
         def from_function(cls, function: Callable[..., Any], file: str) -> Any:
-            ours = function.__module__.startswith("graphmill.")
+            # A vertex program's loop is ours, wherever the program is.
+            ours = function.__module__.startswith("graphmill.") or function.__name__ == "_run_span"
             return super().from_function(function, file) if ours else None
 
     return Stamped

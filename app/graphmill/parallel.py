@@ -36,19 +36,20 @@ def kernel(*signatures: str) -> Callable[[_Function], _Function]:
     cache after the first time, means that no request waits for the compiler. A function with no
     argument list is compiled with the kernels that call it.
     """
-
-    def argument(text: str) -> Any:
-        name, bracket, marks = text.strip().partition("[")
-        scalar = getattr(numba.types, name)
-        return numba.types.Array(scalar, 1, "C", readonly="!" not in marks) if bracket else scalar
-
-    typed = [tuple(argument(part) for part in signature.split(",")) for signature in signatures]
+    typed = [tuple(map(numba_type, signature.split(","))) for signature in signatures]
 
     def decorate(function: _Function) -> _Function:
         jit = numba.njit(typed or None, nogil=True, cache=can_cache(function), error_model="numpy")
         return cast(_Function, jit(function))
 
     return decorate
+
+
+def numba_type(text: str) -> Any:
+    """The type that one item of a kernel's argument list stands for."""
+    name, bracket, marks = text.strip().partition("[")
+    scalar = getattr(numba.types, name)
+    return numba.types.Array(scalar, 1, "C", readonly="!" not in marks) if bracket else scalar
 
 
 def thread_count() -> int:
