@@ -4,15 +4,40 @@ import itertools
 
 import pytest
 
+from tests.databases import Postgresql, postgresql_programs
 from tests.driving import Graph, Server
 
 _graph_numbers = itertools.count()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql", action="store_true", help="Give the shared server a PostgreSQL catalog."
+    )
+
+
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def postgresql():
+    if postgresql_programs() is None:
+        pytest.skip("PostgreSQL is not installed.")
+    with Postgresql() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """The setting for an empty catalog, of each kind in turn."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql").new_database()
+
+
+@pytest.fixture(scope="session")
+def server(request, tmp_path_factory):
     """One server for all tests that can keep to a graph of their own."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    settings = {}
+    if request.config.getoption("postgresql"):
+        settings["database_url"] = request.getfixturevalue("postgresql").new_database()
+    with Server(tmp_path_factory.mktemp("server"), **settings) as running:
         yield running
 
 

@@ -82,8 +82,9 @@ class DiskFull(GraphmillError):
     status = 507
     code = "disk_full"
 
-    def __init__(self, what: str = "The data directory's disk") -> None:
-        super().__init__(f"{what} is full, so nothing was changed. Free some space and try again.")
+
+def disk_full(disk: str = "The data directory's disk") -> DiskFull:
+    return DiskFull(f"{disk} is full, so nothing was changed. Free some space and try again.")
 
 
 def explained(error: Exception) -> GraphmillError | None:
@@ -91,7 +92,7 @@ def explained(error: Exception) -> GraphmillError | None:
     if isinstance(error, GraphmillError):
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return DiskFull()
+        return disk_full()
     return None
 
 

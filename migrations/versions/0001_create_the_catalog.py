@@ -1,5 +1,7 @@
 """Create the catalog."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -23,10 +25,11 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest"),
         sqlite_autoincrement=True,
     )
-    op.create_table(
+    clock = op.create_table(
         "clock",
         sa.Column("id", BIG_INTEGER, nullable=False),
         sa.Column("seq", BIG_INTEGER, nullable=False),
+        sa.Column("instance", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -82,7 +85,11 @@ def upgrade() -> None:
         sa.Column("scheduled_for", sa.DateTime(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("setbacks", sa.Integer(), nullable=False),
+        sa.Column("retry_at", sa.DateTime(), nullable=True),
+        sa.Column("worker", sa.Text(), nullable=True),
         sa.Column("lease_expires_at", sa.DateTime(), nullable=True),
+        sa.Column("memory_bytes", BIG_INTEGER, nullable=False),
         sa.Column("definition", sa.JSON(), nullable=False),
         sa.Column("upstream", sa.JSON(), nullable=False),
         sa.Column("inputs", sa.JSON(), nullable=False),
@@ -93,6 +100,7 @@ def upgrade() -> None:
         sa.Column("timings", sa.JSON(), nullable=False),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("usage", sa.JSON(), nullable=False),
+        sa.Column("log", sa.JSON(), nullable=False),
         sa.Column("version", BIG_INTEGER, nullable=True),
         sa.Column("blocked", sa.Text(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
@@ -106,6 +114,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_runs_finished_at", "runs", ["finished_at"])
     op.create_index("ix_runs_graph_id", "runs", ["graph_id"])
     op.create_index("ix_runs_job_id", "runs", ["job_id"])
     op.create_index("ix_runs_status", "runs", ["status"])
@@ -174,4 +183,75 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_manifests_table_id", "manifests", ["table_id"])
-    op.execute("INSERT INTO clock (id, seq) VALUES (1, 0)")
+
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("slots", sa.Integer(), nullable=False),
+        sa.Column("cores", sa.Integer(), nullable=False),
+        sa.Column("memory_bytes", BIG_INTEGER, nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("graph", sa.Text(), nullable=False),
+        sa.Column("job", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("runs", BIG_INTEGER, nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("cpu_seconds", sa.Float(), nullable=False),
+        sa.Column("memory_gb_seconds", sa.Float(), nullable=False),
+        sa.Column("peak_memory_bytes", BIG_INTEGER, nullable=False),
+        sa.Column("written_bytes", BIG_INTEGER, nullable=False),
+        sa.PrimaryKeyConstraint("day", "graph", "job", "kind", "outcome"),
+    )
+    op.create_table(
+        "audit",
+        sa.Column("id", BIG_INTEGER, nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("key_id", BIG_INTEGER, nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("graph", sa.Text(), nullable=True),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_audit_graph", "audit", ["graph"])
+
+    op.create_table(
+        "webhooks",
+        sa.Column("id", BIG_INTEGER, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.Column("graphs", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", BIG_INTEGER, nullable=False),
+        sa.Column("webhook_id", BIG_INTEGER, nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=True),
+        sa.Column("delivered_at", sa.DateTime(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["webhook_id"], ["webhooks.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    for column in ("due_at", "run_id", "webhook_id"):
+        op.create_index(f"ix_deliveries_{column}", "deliveries", [column])
+
+    op.bulk_insert(clock, [{"id": 1, "seq": 0, "instance": secrets.token_hex(8)}])

@@ -6,9 +6,10 @@ import pytest
 from tests.driving import ADMIN_KEY, answer, connect, refusal
 
 # Routes that change nothing, whatever their method; and those that only an admin may call.
-READS = re.compile(r"^get |/lookup$|/query$|/preview$")
+READS = re.compile(r"^get |/lookup$|/query$|/schedules/preview$")
 ADMINS = re.compile(
-    r"/keys|^post .*/graphs$|^(put|delete) .*/graphs/\{graph\}$|^delete .*/tables/\{table\}"
+    r"/keys|/webhooks|/audit|/erasures"
+    r"|^post .*/graphs$|^(put|delete) .*/graphs/\{graph\}$|^delete .*/tables/\{table\}"
 )
 
 
@@ -37,7 +38,7 @@ def test_every_route_needs_a_valid_key_a_high_enough_role_and_the_right_graph(se
         for_writers = for_admins or not READS.search(name)
         assert (call(reader, method, path, graph.name) == 403) == for_writers, name
         assert (call(writer, method, path, graph.name) == 403) == for_admins, name
-        if "{graph}" in path or "/keys" in path:
+        if "{graph}" in path or re.search("/keys|/webhooks", path):
             assert call(elsewhere, method, path, graph.name) == 403, name
 
 

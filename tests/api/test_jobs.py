@@ -41,7 +41,7 @@ def test_a_job_never_takes_another_table_as_its_result(loaded):
 def test_a_run_records_what_it_used_and_what_it_took(loaded):
     job = loaded.define("paths", "sssp", [{"label": "knows", "weight": "w"}], parameters=SOURCE)
     estimate = answer(loaded.get("/jobs/paths/estimate"))
-    assert (estimate["vertices"], estimate["edges"], estimate["seconds"]) == (3, 2, None)
+    assert (estimate["vertices"], estimate["edges"], estimate["cost"]) == (3, 2, None)
     run = loaded.run("paths")
     assert run["inputs"]["knows"] == answer(loaded.get("/tables/knows"))["version"]
     assert run["definition"].items() <= job.items()

@@ -2,14 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import DatabaseError
 from sqlmodel import select
 
 from graphmill.catalog.database import Catalog, delete_where
 from graphmill.catalog.lookup import get_graph, get_job, get_table
+from graphmill.catalog.migrate import migrate
 from graphmill.catalog.models import GraphRecord, JobRecord, Manifest, RunRecord, TableRecord
 from graphmill.catalog.receipts import answer_once
-from graphmill.errors import Conflict, Invalid, NotFound
+from graphmill.errors import Conflict, Invalid, NotFound, Unavailable
 
 
 def add(catalog, *records):
@@ -78,7 +79,7 @@ def test_deleting_a_graph_deletes_what_it_owns_and_its_id_is_never_used_again(fi
 @pytest.mark.parametrize("status", ["queued", "running"])
 def test_a_job_has_one_queued_and_one_running_run_at_most(filled, status):
     add(filled, run("a", "failed"), run("b", "failed"), run("c", "running"), run("d", "queued"))
-    with pytest.raises(IntegrityError):
+    with pytest.raises(DatabaseError, match="(?i)unique"):
         add(filled, run("e", status))
 
 
@@ -112,6 +113,59 @@ def test_a_repeated_request_gets_its_first_answer_and_a_different_one_is_refused
         ask("a", "different")
 
 
-def test_an_unusable_url_names_its_setting():
-    with pytest.raises(Invalid, match="GRAPHMILL_DATABASE_URL"):
-        Catalog("mysql://localhost/graphs")
+def test_text_and_numbers_that_a_database_refuses_do_no_harm(filled):
+    record = run("r", "failed")
+    record.error, record.summary = "a\0b", {"ratio": float("nan"), "name": "a\0b"}
+    add(filled, record)
+    with filled.read() as session:
+        assert session.get(RunRecord, 1).error == "a\ufffdb"
+        assert session.get(RunRecord, 1).summary["name"] == "a\0b"
+        with pytest.raises(NotFound):
+            get_graph(session, "social\0\ud800")
+
+
+@pytest.mark.parametrize(
+    "unusable",
+    [
+        "mysql://me:secret@localhost/graphs",
+        "postgresql://me:secret@localhost:port/graphs",
+        "postgresql://me:secret@localhost/graphs?ssl=1",
+        "secret",
+    ],
+)
+def test_an_unusable_url_names_its_setting_and_not_its_password(unusable):
+    with pytest.raises(Invalid, match="GRAPHMILL_DATABASE_URL") as refusal:
+        Catalog(unusable)
+    assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("flaw", ["password", "tls"])
+def test_postgresql_is_not_used_with_a_wrong_password_or_without_the_tls_asked_for(
+    postgresql, flaw
+):
+    url = postgresql.new_database()
+    url = (
+        url.replace(postgresql.password, "wrong")
+        if flaw == "password"
+        else f"{url}?sslmode=require"
+    )
+    with pytest.raises(Unavailable, match="password" if flaw == "password" else "SSL"):
+        migrate(Catalog(url))
+
+
+def test_a_restart_of_postgresql_is_felt_only_while_it_is_down(postgresql):
+    migrate(catalog := Catalog(postgresql.new_database()))
+    add(catalog, GraphRecord(name="before"))
+    catalog.clock()
+    postgresql.stop()
+    postgresql.start()
+    assert (add(catalog, GraphRecord(name="after")).name, catalog.clock()) == ("after", 0)
+    postgresql.stop()
+    try:
+        for use in (catalog.clock, lambda: add(catalog, GraphRecord(name="meanwhile"))):
+            with pytest.raises(Unavailable, match="cannot be reached"):
+                use()
+    finally:
+        postgresql.start()
+    with catalog.read() as session:
+        assert sorted(session.exec(select(GraphRecord.name))) == ["after", "before"]

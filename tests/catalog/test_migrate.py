@@ -1,12 +1,16 @@
 import multiprocessing
 import re
+import shutil
 
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlmodel import SQLModel
 
 from graphmill.catalog.database import Catalog
-from graphmill.catalog.migrate import migrate
-from graphmill.catalog.models import GraphRecord
+from graphmill.catalog.migrate import SCRIPTS, migrate
+from graphmill.catalog.models import GraphRecord, JobRecord
 from graphmill.errors import Conflict
 
 
@@ -21,7 +25,15 @@ def schema(catalog):
     return {name: sorted(re.split(r",? *\n\s*", sql)) for name, sql in found}
 
 
-def test_the_migrations_build_what_the_models_declare(catalog, tmp_path):
+def test_the_migrations_build_what_the_models_declare(catalog):
+    with catalog.read() as session:
+        options = {"compare_type": True, "include_name": lambda name, *_: name != "sqlite_sequence"}
+        context = MigrationContext.configure(session.connection(), opts=options)
+        assert compare_metadata(context, SQLModel.metadata) == []
+
+
+def test_the_migrations_build_the_same_keys_and_partial_indexes_as_the_models(tmp_path):
+    migrate(catalog := Catalog(f"sqlite:///{tmp_path / 'migrated.db'}"))
     declared = Catalog(f"sqlite:///{tmp_path / 'declared.db'}")
     SQLModel.metadata.create_all(declared.engine)
     assert "manifests" in schema(declared)
@@ -37,6 +49,26 @@ def test_migrating_again_changes_nothing(catalog, url):
         assert (session.get(GraphRecord, 1).name, catalog.clock()) == ("g", seq)
 
 
+def test_a_migration_that_rebuilds_a_table_keeps_the_rows_that_refer_to_it(catalog, tmp_path):
+    with catalog.write() as transaction:
+        transaction.add(GraphRecord(name="g"))
+        transaction.flush()
+        transaction.add(JobRecord(graph_id=1, name="ranks", definition={}))
+    scripts = shutil.copytree(SCRIPTS, tmp_path / "migrations")
+    (scripts / "versions" / "later.py").write_text(
+        f"""from alembic import op
+revision, down_revision = "later", "{ScriptDirectory(str(SCRIPTS)).get_current_head()}"
+def upgrade():
+    with op.batch_alter_table("graphs") as graphs:
+        graphs.alter_column("created_at", nullable=True)
+"""
+    )
+    migrate(catalog, scripts)
+    with catalog.write() as transaction:
+        transaction.connection().exec_driver_sql("UPDATE graphs SET created_at = NULL")
+        assert transaction.get(JobRecord, 1).name == "ranks"
+
+
 def test_a_catalog_from_a_later_release_is_refused(catalog):
     with catalog.write() as transaction:
         transaction.connection().exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
@@ -44,9 +76,10 @@ def test_a_catalog_from_a_later_release_is_refused(catalog):
         migrate(catalog)
 
 
-def test_processes_that_start_together_take_turns(tmp_path):
+def test_processes_that_start_together_take_turns(database_url, tmp_path):
     context = multiprocessing.get_context("fork")
     urls = [f"sqlite:///{tmp_path / f'{attempt}.db'}" for attempt in range(10)]
+    urls = [database_url] if database_url else urls
     together = context.Barrier(4)
 
     def start():

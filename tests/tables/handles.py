@@ -27,7 +27,7 @@ def rows_of(snapshot):
 def add_run(store, id, status, inputs=()):
     details = {"table": "t", "kind": "algorithm", "trigger": "manual", "definition": {}}
     run = RunRecord(id=id, graph_id=GRAPH_ID, lane=id, status=status, **details)
-    run.inputs = [{"segments": table.segments} for table in inputs]
+    run.inputs = [table.to_json() for table in inputs]
     with store.catalog.write() as transaction:
         transaction.add(run)
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from sqlmodel import select
 
 from graphmill.access.keys import Role, digest_of, new_key
+from graphmill.catalog import audit
 from graphmill.catalog.models import KeyRecord, utc_now
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.errors import NotFound
@@ -42,6 +43,9 @@ def issue_key(store: Store, request: KeyRequest) -> IssuedKey:
     with store.catalog.write() as transaction:
         record = KeyRecord(**request.dict(), digest=digest_of(key))
         transaction.add(record)
+        transaction.flush()
+        details = {"id": record.id, "role": record.role, "graphs": record.graphs}
+        audit.record(transaction, "key.created", None, record.name, **details)
         transaction.tick()
     return IssuedKey(**AccessKey.from_orm(record).dict(), key=key.decode())
 
@@ -56,5 +60,7 @@ def revoke_key(store: Store, id: int) -> None:
         record = transaction.get(KeyRecord, id)
         if record is None:
             raise NotFound(f"There is no key {id}. GET /keys lists them.")
-        record.revoked_at = record.revoked_at or utc_now()
-        transaction.tick()
+        if record.revoked_at is None:
+            record.revoked_at = utc_now()
+            audit.record(transaction, "key.revoked", None, record.name, id=id)
+            transaction.tick()

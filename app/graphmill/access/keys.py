@@ -12,7 +12,8 @@ from sqlmodel import col, select
 
 from graphmill.catalog.models import KeyRecord
 from graphmill.errors import Forbidden, Invalid, Unauthorized, quoted
-from graphmill.settings import ADMIN_KEY_FILE, Settings
+from graphmill.locations import ADMIN_KEY_FILE
+from graphmill.settings import Settings
 from graphmill.tables.store import Store
 
 Role = Literal["reader", "writer", "admin"]
@@ -28,6 +29,7 @@ class Principal:
     name: str
     role: str
     graphs: frozenset[str] | None = None
+    key_id: int | None = None
 
     def allows(self, role: Role, graph: str | None = None) -> bool:
         reaches = graph is None or self.graphs is None or graph in self.graphs
@@ -51,7 +53,7 @@ class Keys:
 
     def __init__(self, store: Store) -> None:
         self._catalog = store.catalog
-        self._first = {digest_of(_first_admin_key(store.settings)): Principal("admin", "admin")}
+        self.first_digest = digest_of(_first_admin_key(store.settings))
         self._known: tuple[int, dict[str, Principal], dict[bytes, Principal]] = (-1, {}, {})
 
     def cached(self, authorization_header: bytes, clock: int) -> Principal | None:
@@ -61,10 +63,7 @@ class Keys:
 
     def authenticate(self, authorization_header: bytes) -> Principal:
         digest = digest_of(_key_in(authorization_header))
-        clock = self._catalog.clock()
-        seen_at, by_digest, by_header = self._known
-        if seen_at != clock:
-            _, by_digest, by_header = self._known = clock, self._load(), {}
+        by_digest, by_header = self._current()
         principal = by_digest.get(digest)
         if principal is None:
             raise Unauthorized("The access key is unknown or revoked. Ask an admin for a new one.")
@@ -72,12 +71,25 @@ class Keys:
             by_header[authorization_header] = principal
         return principal
 
+    def holder(self, digest: str) -> Principal | None:
+        """The holder of the key with this digest, unless it is unknown or revoked."""
+        return self._current()[0].get(digest)
+
+    def _current(self) -> tuple[dict[str, Principal], dict[bytes, Principal]]:
+        clock, known = self._catalog.clock(), self._known
+        if known[0] != clock:
+            known = self._known = clock, self._load(), {}
+        return known[1:]
+
     def _load(self) -> dict[str, Principal]:
         with self._catalog.read() as session:
             records = session.exec(select(KeyRecord).where(col(KeyRecord.revoked_at).is_(None)))
-            return self._first | {
+            return {self.first_digest: Principal("admin", "admin")} | {
                 key.digest: Principal(
-                    key.name, key.role, None if key.graphs is None else frozenset(key.graphs)
+                    key.name,
+                    key.role,
+                    None if key.graphs is None else frozenset(key.graphs),
+                    key.id,
                 )
                 for key in records
             }

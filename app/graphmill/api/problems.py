@@ -1,5 +1,6 @@
 """Turns every error into the one JSON shape that the API promises."""
 
+import logging
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -9,8 +10,18 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from graphmill.errors import GraphmillError, Invalid, Unauthorized, quoted
+from graphmill.errors import (
+    Damaged,
+    DiskFull,
+    GraphmillError,
+    Invalid,
+    Unauthorized,
+    explained,
+    quoted,
+)
 from graphmill.inputs import explain_invalid
+
+_log = logging.getLogger(__name__)
 
 
 class Fault(BaseModel):
@@ -28,6 +39,7 @@ def handle_errors(app: FastAPI) -> None:
         RequestValidationError,
         HTTPException,
         ClientDisconnect,
+        OSError,
         Exception,
     ):
         app.add_exception_handler(kind, _answer)
@@ -40,6 +52,9 @@ async def _answer(request: Request, error: Exception) -> Response:
         error = Invalid(explain_invalid(faults))
     if isinstance(error, ClientDisconnect):
         error = GraphmillError("The request was cut off.")
+    error = explained(error) or error
+    if isinstance(error, (OSError, Damaged, DiskFull)):
+        _log.error("A request failed: %s", error, exc_info=isinstance(error, OSError) and error)
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
     if isinstance(error, GraphmillError):
         status, code, message = error.status, error.code, str(error)

@@ -1,23 +1,19 @@
 """Connections, transactions and the clock."""
 
-import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.pool import QueuePool
-from sqlmodel import Session, create_engine
+from sqlmodel import Session
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
-from graphmill.errors import Invalid
+from graphmill.catalog.postgresql import Postgresql
+from graphmill.catalog.sqlite import SQLITE_PREFIX, Sqlite
 
 # SQLModel 0.0.6 forgets this, which turns off SQLAlchemy's statement cache.
 Select.inherit_cache = SelectOfScalar.inherit_cache = True  # type: ignore[attr-defined]
-
-_BUSY_SECONDS = 60
 
 
 class Transaction(Session):
@@ -47,39 +43,34 @@ class Transaction(Session):
 
 
 class Catalog:
-    def __init__(self, url: str) -> None:
-        if not url.startswith("sqlite:///"):
-            raise Invalid("GRAPHMILL_DATABASE_URL must name a SQLite file: sqlite:////path/to.db")
-        self._path = url.removeprefix("sqlite:///")
-        self.engine = create_engine(
-            "sqlite://", creator=self._connect, poolclass=QueuePool, pool_size=8, max_overflow=-1
-        )
-        # Waiting on SQLite's own lock means sleeping, so this process's writers queue here.
-        self._write_lock = threading.Lock()
-        self._local = threading.local()
-        self._listeners: set[Callable[[], object]] = set()
+    """With `migrating`, dropping a table to build it anew does not delete what refers to it."""
 
-    def clock(self) -> int:
-        """The latest `seq`, in a few microseconds. What was read at this value is still true."""
-        try:
-            connection = self._local.connection
-        except AttributeError:
-            connection = self._local.connection = self._connect()
-        seq: int = connection.execute("SELECT seq FROM clock").fetchall()[0][0]
-        return seq
+    def __init__(self, url: str, migrating: bool = False) -> None:
+        self.url = url
+        self._database: Sqlite | Postgresql
+        if url.startswith(SQLITE_PREFIX):
+            self._database = Sqlite(url.removeprefix(SQLITE_PREFIX), foreign_keys=not migrating)
+        else:
+            self._database = Postgresql(url)
+        self.engine = self._database.engine
+        # The latest `seq`, cheaply. What was read at this value is still true.
+        self.clock: Callable[[], int] = self._database.clock
+        # Waiting on the database's own lock is slower, so this process's writers queue here.
+        self._write_lock = threading.Lock()
+        self._listeners: set[Callable[[], object]] = set()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view of the catalog."""
         with Session(self.engine, expire_on_commit=False) as session:
-            session.connection().exec_driver_sql("BEGIN")
+            self._database.begin(session, writing=False)
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """Commits when the block ends, and is on disk by then; rolls back if the block raises."""
         with self._write_lock, Transaction(self.engine, expire_on_commit=False) as transaction:
-            transaction.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            self._database.begin(transaction, writing=True)
             yield transaction
             transaction.commit()
         if transaction.runs_changed:
@@ -95,27 +86,12 @@ class Catalog:
         finally:
             self._listeners.discard(listener)
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        _enter_wal(connection)
-        for pragma in ("synchronous = FULL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-        return connection
+    def purge(self) -> None:
+        """Clear deleted rows out of the database's files, as far as it allows while in use."""
+        self._database.purge()
 
-
-def _enter_wal(connection: sqlite3.Connection) -> None:
-    """SQLite does not wait for its lock when two processes switch a new file at once."""
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+    def close(self) -> None:
+        self._database.close()
 
 
 def delete_where(transaction: Transaction, model: Any, *conditions: Any) -> None:

@@ -13,6 +13,8 @@ from graphmill.tables.publishing import freeze, swap_segments
 from graphmill.tables.segments import merge_segments
 from graphmill.tables.store import Store, served_manifest
 
+_BYTES_PER_ROW = 48
+
 
 @dataclass(frozen=True)
 class _Order:
@@ -20,9 +22,14 @@ class _Order:
     has_older: bool
 
 
+def compaction_lane(table: TableRecord) -> str:
+    """For runs that rewrite the table's segments, which would undo each other's work."""
+    return f"compaction:{table.id}"
+
+
 def compact_if_due(store: Store, transaction: Transaction, table: TableRecord) -> None:
-    lane = f"compaction:{table.id}"
-    waiting = RunRecord.lane == lane, RunRecord.status == "queued"
+    lane = compaction_lane(table)
+    waiting = RunRecord.lane == lane, RunRecord.kind == "compaction", RunRecord.status == "queued"
     names = served_manifest(transaction, table).segments
     if _merge_count(store, names) and not queue.active_runs(transaction, *waiting):
         place = {"graph_id": table.graph_id, "table": table.name, "lane": lane}
@@ -44,6 +51,10 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order |
     return _Order(part, has_older=count < len(whole.segments))
 
 
+def _memory(store: Store, run: RunRecord, order: _Order) -> int:
+    return _BYTES_PER_ROW * store.thaw(order.part).size
+
+
 def _execute(order: _Order, attempt: Attempt) -> str:
     attempt.stage("merge", 0)
     merged = merge_segments(order.part.open(attempt.folders), keep_tombstones=order.has_older)
@@ -57,4 +68,4 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, merged: str)
     run.summary = {"segments_merged": len(parts) if swapped else 0}
 
 
-COMPACTION = Handler(_prepare, _execute, _commit)
+COMPACTION = Handler(_prepare, _execute, _commit, _memory)

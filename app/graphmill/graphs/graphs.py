@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_graph, tables_of
 from graphmill.catalog.models import GraphRecord
@@ -27,7 +28,7 @@ def create_graph(store: Store, config: GraphConfig) -> dict[str, Any]:
         transaction.flush()
         for name, layout in layouts.items():
             create_table(transaction, graph.id, name, layout)
-        return _describe(transaction, graph)
+        return _recorded(transaction, "graph.created", graph)
 
 
 def read_graph(store: Store, name: str) -> dict[str, Any]:
@@ -66,15 +67,22 @@ def update_graph(
             else:
                 change_layout(store, transaction, tables[label], layout)
         check_jobs(transaction, graph.id)
-        return _describe(transaction, graph)
+        return _recorded(transaction, "graph.updated", graph)
 
 
 def delete_graph(store: Store, name: str) -> None:
     """Its tables, jobs and runs go with it, and workers stop those runs that are under way."""
     with store.catalog.write() as transaction:
         transaction.delete(get_graph(transaction, name))
+        audit.record(transaction, "graph.deleted", name, name)
         transaction.tick()
         transaction.runs_changed = True
+
+
+def _recorded(transaction: Transaction, action: str, graph: GraphRecord) -> dict[str, Any]:
+    config = _describe(transaction, graph)
+    audit.record(transaction, action, graph.name, graph.name, config=config)
+    return config
 
 
 def _describe(session: Session, graph: GraphRecord) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlmodel import Session, select
 
+from graphmill.catalog import audit
 from graphmill.catalog.lookup import get_graph, get_table, tables_of
 from graphmill.catalog.models import JobRecord, Manifest, TableRecord
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.datatypes import KeyType
-from graphmill.errors import Conflict, NotFound, choices, quoted
+from graphmill.errors import Conflict, Damaged, NotFound, NotReady, choices, quoted
 from graphmill.graphs.config import shape_of
 from graphmill.graphs.evolution import drop_column, drop_table
 from graphmill.tables.layout import Layout
@@ -35,6 +36,7 @@ class Table(BaseModel):
     version: int | None = Field(None, description="Null for a result that is not published yet.")
     published_at: datetime | None
     job: str | None = Field(None, description="For a result, the job that computes it.")
+    damaged: str | None = Field(None, description="Why its served version cannot be read.")
     key_type: KeyType | None
     source: str | None
     target: str | None
@@ -51,6 +53,7 @@ class TableVersion(BaseModel):
     blocked: str | None = Field(None, description="Why it was not published. Restore releases it.")
     run_id: str | None
     restored_from: int | None
+    damaged: str | None = Field(None, description="Why it cannot be read.")
 
 
 def list_tables(store: Store, graph: str, paging: Paging) -> Page[Table]:
@@ -70,21 +73,22 @@ def list_versions(store: Store, graph: str, name: str, paging: Paging) -> Page[T
     """Newest first. The small writes since the last import count as one version."""
     with store.catalog.read() as session:
         table = get_table(session, get_graph(session, graph).id, name)
-        manifests, served = kept_versions(session, table), _served(store, session, table)
-        current = served and served.version.number
-        if (base := find_served(session, table)) and current != base.version:
-            latest = Manifest(version=current, cause="writes")
+        manifests, base = kept_versions(session, table), find_served(session, table)
+        tail = base and store.tail(session, table, base)
+        current = tail and tail.seq
+        if base and tail and tail.batches:
+            latest = Manifest(version=tail.seq, cause="writes", published_at=tail.written_at)
             manifests = [latest, *(m for m in manifests if m is not base or m.cause != "writes")]
         manifests = [m for m in manifests if not paging.cursor or m.version < int(paging.cursor)]
         versions = []
         for manifest in manifests[: paging.limit]:
-            snapshot = store.load(session, table, manifest.version)
-            details = manifest.dict(include=set(TableVersion.__fields__) - {"published_at"})
+            snapshot, damage = _readable(store, session, table, manifest.version)
+            details = manifest.dict(include=set(TableVersion.__fields__))
             versions.append(
                 TableVersion(
                     **details,
-                    published_at=snapshot.version.published_at,
-                    row_count=snapshot.row_count,
+                    damaged=damage,
+                    row_count=snapshot.row_count if snapshot else 0,
                     served=manifest.version == current,
                 )
             )
@@ -99,6 +103,7 @@ def delete_table(store: Store, graph: str, name: str) -> None:
             if other is not table and name in (end["label"] for end in other.layout["ends"]):
                 raise Conflict(f"Edge table '{other.name}' ends at '{name}'. Delete that first.")
         drop_table(transaction, table)
+        audit.record(transaction, "table.deleted", graph, name)
 
 
 def delete_property(store: Store, graph: str, name: str, property: str) -> None:
@@ -110,6 +115,7 @@ def delete_property(store: Store, graph: str, name: str, property: str) -> None:
                 f"'{name}' has no property {quoted(property)}. {choices(property, known)}"
             )
         drop_column(store, transaction, table, property)
+        audit.record(transaction, "property.deleted", graph, name, property=property)
 
 
 def refuse_result(table: TableRecord) -> None:
@@ -126,12 +132,20 @@ def _stored_table(session: Session, graph: str, name: str) -> TableRecord:
     return table
 
 
-def _served(store: Store, session: Session, table: TableRecord) -> Snapshot | None:
-    return store.load(session, table) if find_served(session, table) else None
+def _readable(
+    store: Store, session: Session, table: TableRecord, version: int | None = None
+) -> tuple[Snapshot | None, str | None]:
+    """A version, or else its damage, which must not keep the others from being listed."""
+    try:
+        return store.load(session, table, version), None
+    except NotReady:
+        return None, None
+    except Damaged as damage:
+        return None, str(damage)
 
 
 def _describe(store: Store, session: Session, table: TableRecord) -> Table:
-    served = _served(store, session, table)
+    served, damage = _readable(store, session, table)
     layout = served.layout if served else Layout(**table.layout)
     job = session.get(JobRecord, table.job_id) if table.job_id else None
     return Table(
@@ -143,5 +157,6 @@ def _describe(store: Store, session: Session, table: TableRecord) -> Table:
         row_count=served.row_count if served else 0,
         version=served and served.version.number,
         published_at=served and served.version.published_at,
+        damaged=damage,
         **({"job": job.name} if job else shape_of(layout)),
     )

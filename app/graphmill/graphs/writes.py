@@ -74,6 +74,7 @@ class Written(BaseModel):
 def apply_writes(
     store: Store, graph: str, writes: Writes, idempotency_key: str | None = None
 ) -> dict[str, Any]:
+    store.folders.require_room()
     with store.catalog.write() as transaction:
         graph_id = get_graph(transaction, graph).id
         batch = _Batch(store, transaction, graph_id)
@@ -115,14 +116,14 @@ class _Batch:
         return self._layouts[label]
 
     def _delete_vertex(self, vertex: VertexKey) -> None:
-        id = _id(self._layout(vertex.label, "vertex").ends[0], vertex.key)
+        id = vertex_id(self._layout(vertex.label, "vertex").ends[0], vertex.key)
         for name, table in self._tables.items():
             if any(end["label"] == vertex.label for end in table.layout["ends"]):
                 self._changes[name].deleted_vertices.append(id)
 
     def _delete_edge(self, edge: EdgeKey) -> None:
         layout = self._layout(edge.label, "edge")
-        ids = [_id(end, key) for end, key in zip(layout.ends, (edge.src, edge.dst))]
+        ids = [vertex_id(end, key) for end, key in zip(layout.ends, (edge.src, edge.dst))]
         self._changes[edge.label].deleted_edges.extend(
             [ids] if layout.directed else [ids, ids[::-1]]
         )
@@ -184,7 +185,7 @@ def _key(end: End, text: str) -> int | str:
     return number
 
 
-def _id(end: End, text: str) -> str:
+def vertex_id(end: End, text: str) -> str:
     return f"{end.label}#{_key(end, text)}"
 
 

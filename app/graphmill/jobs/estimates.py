@@ -1,16 +1,31 @@
 """What a run of a job would take, told before it starts."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from graphmill.algorithms.tasks import Estimate, estimate_task
 from graphmill.catalog.lookup import get_graph, get_job, get_table
 from graphmill.jobs.computing import last_success
 from graphmill.jobs.definition import JobDefinition
+from graphmill.runs.limits import memory_limit
+from graphmill.runs.metering import cost_of
+from graphmill.runs.workers import live_workers
 from graphmill.tables.store import Store, find_served
+
+# A run on no edges takes about as long as this many more would add.
+_OVERHEAD_EDGES = 200_000
+# Between components and PageRank, on one core.
+_TYPICAL_SECONDS_PER_EDGE = 1e-7
 
 
 class JobEstimate(Estimate):
-    seconds: float | None = Field(None, description="From its last run, scaled by the edges.")
+    memory_limit_bytes: int = Field(..., description="A run that needs more is refused.")
+    seconds: float
+    cpu_seconds: float
+    basis: Literal["last_run", "typical"] = Field(
+        ..., description="The times are its last run's, scaled by the edges, or else a rough guess."
+    )
     cost: float | None = Field(None, description="Null unless the operator has set prices.")
 
 
@@ -23,11 +38,19 @@ def estimate_job(store: Store, graph: str, name: str) -> JobEstimate:
             for table in records
             if job.uses[table.name] or find_served(session, table)
         }
-        last = last_success(session, job.id)
+        last, workers = last_success(session, job.id), live_workers(session)
     size = estimate_task(JobDefinition(**job.definition), tables)
-    seconds = None
+    work = size.edges + _OVERHEAD_EDGES
+    seconds = cpu_seconds = work * _TYPICAL_SECONDS_PER_EDGE
     if last is not None:
-        edges_then = last.summary["edges"] + last.summary["filtered_edges"]
-        took = sum(seconds for stage, seconds in last.timings.items() if stage != "queued")
-        seconds = round(took * (size.edges + 1) / (edges_then + 1), 3)
-    return JobEstimate(**size.dict(), seconds=seconds)
+        scale = work / (last.summary["edges"] + last.summary["filtered_edges"] + _OVERHEAD_EDGES)
+        seconds, cpu_seconds = scale * last.usage["seconds"], scale * last.usage["cpu_seconds"]
+    largest = max((worker.memory_bytes for worker in workers), default=None)
+    return JobEstimate(
+        **size.dict(),
+        memory_limit_bytes=memory_limit(store.settings, job.definition, largest).value,
+        seconds=round(seconds, 3),
+        cpu_seconds=round(cpu_seconds, 3),
+        basis="typical" if last is None else "last_run",
+        cost=cost_of(store.settings, cpu_seconds, seconds * size.memory_bytes / 2**30),
+    )

@@ -36,7 +36,7 @@ def explain_result(
         assert manifest.run_id is not None
         labels = labels_of(store.load(session, table, manifest.version))
     with _preparing:
-        explainer = _explainer(store, manifest.run_id)
+        explainer = _explainer(store, manifest.run_id, manifest.id)
     found = explainer.explain(full_id(source, labels), full_id(target, labels))
     return ResultExplanation.construct(
         **dict(found), version=manifest.version, run_id=manifest.run_id
@@ -44,7 +44,8 @@ def explain_result(
 
 
 @lru_cache(2)
-def _explainer(store: Store, run_id: str) -> Explainer:
+def _explainer(store: Store, run_id: str, manifest: int) -> Explainer:
+    """An erasure changes a run's inputs, and gives its result a new manifest."""
     with store.catalog.read() as session:
         run = session.exec(select(RunRecord).where(RunRecord.id == run_id)).one()
     assert run.started_at is not None

@@ -4,6 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlmodel import Session, col, select
 
+from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_graph, get_table, jobs_of, tables_of
 from graphmill.catalog.models import JobRecord, Manifest, RunRecord, TableRecord
@@ -55,5 +56,6 @@ def restore_version(store: Store, graph: str, name: str, version: int) -> int:
     with store.catalog.write() as transaction:
         table = get_table(transaction, get_graph(transaction, graph).id, name)
         manifest = restore(store, transaction, table, version)
+        audit.record(transaction, "version.restored", graph, name, version=version)
         fire_followers(transaction, table.graph_id, name)
         return manifest.version

@@ -1,34 +1,42 @@
 """Runs as users see them: one, a list, and cancelling."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
+from graphmill.catalog.database import delete_where
 from graphmill.catalog.lookup import get_graph
-from graphmill.catalog.models import ACTIVE_STATUSES, GraphRecord, RunRecord
+from graphmill.catalog.models import ACTIVE_STATUSES, GraphRecord, Manifest, RunRecord, utc_now
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.errors import Conflict, NotFound, quoted
 from graphmill.inputs import Name
 from graphmill.runs import queue
+from graphmill.runs.journal import LogLine
 from graphmill.tables.store import Store
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled", "skipped"]
 
+_BATCH = 1000
+
 
 class Run(BaseModel):
     id: str = Field(..., example="9f1c2b7d4e5a6f80")
-    kind: str = Field(..., description="`import`, `algorithm` or `compaction`.")
+    kind: str = Field(
+        ..., description="A job's kind, `import`, `deletion`, `erasure` or `compaction`."
+    )
     graph: str
     job: str | None
-    table: str = Field(..., description="The table that it writes.")
+    table: str = Field(..., description="The table that it writes; empty for an erasure.")
     trigger: queue.Trigger
     scheduled_for: datetime | None
     engine: str | None = Field(None, example="networkit")
     status: Status
     attempt: int
+    retry_at: datetime | None = Field(None, description="When it is tried again after a crash.")
+    worker: str | None = Field(None, description="The host and process of its last attempt.")
     stage: str | None = Field(None, description="What it is doing now, or failed at.")
     progress: float = Field(..., description="From 0 to 1.")
     error: str | None
@@ -37,7 +45,9 @@ class Run(BaseModel):
     version: int | None = Field(None, description="The version that it made.")
     timings: dict[str, float] = Field(..., description="Seconds per stage.")
     summary: dict[str, Any]
-    usage: dict[str, float]
+    usage: dict[str, float] = Field(
+        ..., description="`seconds`, `cpu_seconds`, `peak_memory_bytes` and `written_bytes`."
+    )
     definition: dict[str, Any] = Field(..., description="The job or the import options it used.")
     inputs: dict[str, int] = Field(..., description="The version of each table that it read.")
     created_at: datetime
@@ -65,7 +75,13 @@ def describe_run(run: RunRecord, graph: str) -> Run:
 def get_run(store: Store, id: str, graphs: Collection[str] | None = None) -> Run:
     """With `graphs`, a run of any other graph is as good as absent."""
     with store.catalog.read() as session:
-        return describe_run(*_find(session, id, graphs))
+        return describe_run(*find_run(session, id, graphs))
+
+
+def read_log(store: Store, id: str, graphs: Collection[str] | None = None) -> list[LogLine]:
+    with store.catalog.read() as session:
+        run, _ = find_run(session, id, graphs)
+    return [LogLine(time=time, level=level, message=text) for time, level, text in run.log]
 
 
 def list_runs(store: Store, search: RunSearch, graphs: Collection[str] | None = None) -> Page[Run]:
@@ -97,7 +113,7 @@ def page_of_runs(session: Session, paging: Paging, *conditions: Any) -> Page[Run
 
 def cancel_run(store: Store, id: str, graphs: Collection[str] | None = None) -> Run:
     with store.catalog.write() as transaction:
-        run, graph = _find(transaction, id, graphs)
+        run, graph = find_run(transaction, id, graphs)
         if run.status in ACTIVE_STATUSES:
             queue.end(transaction, run, "cancelled", reason="It was cancelled by hand.")
         elif run.status != "cancelled":
@@ -105,7 +121,27 @@ def cancel_run(store: Store, id: str, graphs: Collection[str] | None = None) -> 
     return describe_run(run, graph)
 
 
-def _find(session: Session, id: str, graphs: Collection[str] | None) -> tuple[RunRecord, str]:
+def forget_old_runs(store: Store) -> None:
+    """Runs behind kept versions stay, and so does each job's latest of each status."""
+    cutoff = utc_now() - timedelta(days=store.settings.keep_runs_days)
+    highest: Any = func.max(RunRecord.number)
+    latest = select(highest).where(col(RunRecord.job_id).is_not(None))
+    old = select(RunRecord.number).where(
+        col(RunRecord.finished_at) < cutoff,
+        col(RunRecord.id).not_in(select(Manifest.run_id).where(col(Manifest.run_id).is_not(None))),
+        col(RunRecord.number).not_in(latest.group_by(RunRecord.job_id, RunRecord.status)),
+    )
+    with store.catalog.read() as session:
+        numbers = session.exec(old).all()
+    for start in range(0, len(numbers), _BATCH):
+        with store.catalog.write() as transaction:
+            batch = numbers[start : start + _BATCH]
+            delete_where(transaction, RunRecord, col(RunRecord.number).in_(batch))
+
+
+def find_run(
+    session: Session, id: str, graphs: Collection[str] | None = None
+) -> tuple[RunRecord, str]:
     query = select(RunRecord, GraphRecord.name).where(
         RunRecord.id == id, RunRecord.graph_id == GraphRecord.id
     )

@@ -12,7 +12,7 @@ from graphmill.tables.layout import Layout
 from graphmill.tables.log import Changes, Tail
 from graphmill.tables.store import Store, manifest_under, served_manifest
 
-Cause = Literal["created", "import", "writes", "run", "restore"]
+Cause = Literal["created", "import", "writes", "deletion", "run", "restore"]
 
 # How long a cursor can go on reading a state that small writes or compaction have left behind.
 CURSOR_GRACE = timedelta(minutes=10)

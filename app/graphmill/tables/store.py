@@ -7,11 +7,10 @@ from sqlmodel import Session, col, select
 from graphmill.catalog.database import Catalog
 from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.catalog.models import LogEntry, Manifest, TableRecord
-from graphmill.errors import Gone, NotFound, NotReady
+from graphmill.errors import Damaged, Gone, NotFound, NotReady
 from graphmill.settings import Settings
-from graphmill.storage.files import open_segment
 from graphmill.storage.segment import Segment
-from graphmill.tables.folders import Folders
+from graphmill.tables.folders import Folders, FrozenTable
 from graphmill.tables.layout import Layout
 from graphmill.tables.log import Tail
 from graphmill.tables.snapshot import Snapshot, Version
@@ -49,8 +48,8 @@ class Store:
             return found
         try:
             found = self._read(graph, table, version, manifest)
-        except FileNotFoundError:
-            # The version was swept between our reading its manifest and opening its files.
+        except Damaged:
+            # It may have been swept between our reading its manifest and opening its files.
             found = self._read(graph, table, version, manifest)
         if version is None:
             self._served[graph, table] = clock, found
@@ -99,10 +98,13 @@ class Store:
             self._tails[table.id] = tail
         return tail
 
+    def thaw(self, table: FrozenTable) -> Snapshot:
+        return table.over([self.segment(name) for name in table.segments])
+
     def segment(self, name: str) -> Segment:
         segment = self._segments.get(name)
         if segment is None:
-            segment = self._segments[name] = open_segment(self.folders.segments / name)
+            segment = self._segments[name] = self.folders.open_segment(name)
         return segment
 
     def release_swept(self) -> None:

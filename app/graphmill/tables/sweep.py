@@ -1,11 +1,13 @@
 """Removes what nothing needs any more: old versions' files, and whatever a crash left behind."""
 
+import secrets
 import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from sqlmodel import col, or_, select
+from sqlmodel import col, select
 
 from graphmill.catalog.database import Transaction, delete_where
 from graphmill.catalog.models import (
@@ -16,11 +18,13 @@ from graphmill.catalog.models import (
     RunRecord,
     utc_now,
 )
+from graphmill.tables.sizes import segments_in_use
 from graphmill.tables.store import Store
 
 # An upload belongs to no run until it is complete, so it is judged by how long it has been still.
 _ABANDONED_UPLOAD_SECONDS = 3600
 _REPORT_SECONDS = 30 * 86400
+_BATCH = 10_000
 
 
 def sweep(store: Store) -> None:
@@ -38,8 +42,10 @@ def sweep(store: Store) -> None:
         delete_where(transaction, LogEntry, col(LogEntry.expires_at) < now)
         delete_where(transaction, Receipt, col(Receipt.expires_at) < now)
         active = _run_ids(transaction, col(RunRecord.status).in_(ACTIVE_STATUSES))
-        used = _used_segments(transaction)
-        known = _run_ids(transaction, col(RunRecord.id).in_([p.name for p in uploads + reports]))
+        used = {name for names in segments_in_use(transaction).values() for name in names}
+        known, names = set(), [path.name for path in uploads + reports]
+        for start in range(0, len(names), _BATCH):
+            known |= _run_ids(transaction, col(RunRecord.id).in_(names[start : start + _BATCH]))
 
     def unowned(paths: Iterable[Path]) -> list[Path]:
         return [path for path in paths if path.name.partition(".")[0] not in active]
@@ -48,27 +54,26 @@ def sweep(store: Store) -> None:
     doomed += [
         path
         for path in unowned(uploads)
-        if path.name in known or _idle_seconds(path) > _ABANDONED_UPLOAD_SECONDS
+        if path.name in known
+        or path.stem == "swept"
+        or _idle_seconds(path) > _ABANDONED_UPLOAD_SECONDS
     ]
     doomed += [p for p in reports if p.name not in known or _idle_seconds(p) > _REPORT_SECONDS]
     for path in doomed:
-        shutil.rmtree(path, ignore_errors=True)
+        _remove(path)
     store.release_swept()
+
+
+def _remove(path: Path) -> None:
+    """Under its own name a folder is whole or absent. Another sweep may be at it too."""
+    with suppress(OSError):
+        path = path.rename(path.with_name(f"swept.{secrets.token_hex(8)}"))
+    with suppress(OSError):
+        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
 
 
 def _run_ids(transaction: Transaction, condition: object) -> set[str]:
     return set(transaction.exec(select(RunRecord.id).where(condition)))
-
-
-def _used_segments(transaction: Transaction) -> set[str]:
-    """Those of every version, of active runs' inputs, and of the inputs behind kept results."""
-    used = {name for names in transaction.exec(select(Manifest.segments)) for name in names}
-    pinning = or_(
-        col(RunRecord.status).in_(ACTIVE_STATUSES), col(RunRecord.id).in_(select(Manifest.run_id))
-    )
-    for inputs in transaction.exec(select(RunRecord.inputs).where(pinning)):
-        used.update(name for table in inputs for name in table["segments"])
-    return used
 
 
 def _idle_seconds(folder: Path) -> float:

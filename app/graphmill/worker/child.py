@@ -1,8 +1,9 @@
 """The process in which runs execute, so that a crash, a cancel or a limit ends nothing else."""
 
+import logging
 import multiprocessing
 import os
-import resource
+import secrets
 import shutil
 import signal
 import threading
@@ -14,15 +15,20 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Any
 
-from graphmill.errors import GraphmillError
+from graphmill.errors import explained
 from graphmill.runs.handling import Attempt
+from graphmill.runs.journal import new_line
 from graphmill.tables.folders import Folders
+from graphmill.worker import gauges
 
 # Below the server, so that lookups keep their pace while a run takes every core.
 _NICENESS = 10
 # A child is used again until it has grown by this much: only ending it is sure to free memory.
 _REUSABLE_GROWTH = 96 * 2**20
 _PROGRESS_SECONDS = 0.1
+_START_SECONDS = 60
+_FORKSERVER_LOST = 255
+_KILLED = (-signal.SIGKILL, -signal.SIGTERM, _FORKSERVER_LOST)
 
 _context = multiprocessing.get_context("forkserver")
 
@@ -31,18 +37,29 @@ _context = multiprocessing.get_context("forkserver")
 class Progress:
     stage: str
     share: float
+    memory_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Logged:
+    line: list[str]
 
 
 @dataclass(frozen=True)
 class Finish:
-    """Either a product or an error. `trace` is set for an error that is Graphmill's own fault."""
+    """Either a product or an error. `trace` is set for an error that is Graphmill's own fault.
+
+    A run that was `killed` from outside may do better another time.
+    """
 
     product: Any = None
     error: str | None = None
     trace: str | None = None
     timings: dict[str, float] = field(default_factory=dict)
     usage: dict[str, float] = field(default_factory=dict)
+    memory_bytes: int = 0
     reusable: bool = False
+    killed: bool = False
 
 
 def preload(modules: list[str]) -> None:
@@ -56,6 +73,9 @@ class Child:
         self._process = _context.Process(target=_serve, args=(theirs, folders), daemon=True)
         self._process.start()
         theirs.close()
+        self.pid = self._process.pid or 0
+        # It says when it is ready, so that its start is not counted against its first run.
+        self.news(_START_SECONDS)
 
     @property
     def is_alive(self) -> bool:
@@ -66,27 +86,36 @@ class Child:
         with suppress(ConnectionError):
             self._connection.send((execute, order, run_id))
 
-    def news(self, seconds: float) -> Progress | Finish | None:
+    def news(self, seconds: float) -> Progress | Logged | Finish | None:
         """The next thing that the child reports within this time, its own death included."""
         try:
             return self._connection.recv() if self._connection.poll(seconds) else None
-        except (EOFError, ConnectionError):
+        except (EOFError, OSError):
             self._process.join(5)
-            return Finish(error=_death(self._process.exitcode))
+            code = self._process.exitcode
+            return Finish(error=_death(code), killed=code in _KILLED)
+
+    def kill(self) -> None:
+        # With its forkserver gone it looks dead, and `Process.kill` would leave it be.
+        if self._process.exitcode in (None, _FORKSERVER_LOST):
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
 
     def stop(self) -> None:
-        self._process.kill()
+        self.kill()
         self._process.join()
         self._process.close()
         self._connection.close()
 
 
-class _Stages:
-    """Adds up the time in each stage, and reports progress without flooding the worker."""
+class _Reporter(logging.Handler):
+    """Times each stage, and tells the worker of progress, sparingly, and of what is logged."""
 
     def __init__(self, connection: Connection) -> None:
+        super().__init__(logging.INFO)
         self.timings: dict[str, float] = {}
         self._connection, self._stage, self._share = connection, "", 0.0
+        self._sending = threading.Lock()
         self._since = self._reported = time.perf_counter()
 
     def enter(self, stage: str, share: float) -> None:
@@ -95,18 +124,28 @@ class _Stages:
             self.timings[self._stage] = self.timings.get(self._stage, 0) + now - self._since
         self._share = max(self._share, share)
         if stage and (stage != self._stage or now - self._reported > _PROGRESS_SECONDS):
-            self._connection.send(Progress(stage, self._share))
+            self._send(Progress(stage, self._share, gauges.memory_bytes(os.getpid())))
             self._reported = now
         self._stage, self._since = stage, now
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(Logged(new_line(record.getMessage(), record.levelno)))
+
+    def _send(self, news: Progress | Logged) -> None:
+        with self._sending:
+            self._connection.send(news)
 
 
 def _serve(connection: Connection, folders: Folders) -> None:
     # In a group of its own, it does not get the Ctrl-C that asks the server to stop.
     os.setpgid(0, 0)
     os.nice(_NICENESS)
+    gauges.go_first_when_memory_runs_out()
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    idle = _peak_bytes()
+    logging.root.setLevel(logging.INFO)
+    idle = gauges.memory_bytes(os.getpid())
     with suppress(EOFError, ConnectionError):
+        connection.send(None)
         while True:
             connection.send(_carry_out(connection, folders, idle, *connection.recv()))
     os._exit(0)
@@ -120,26 +159,36 @@ def _carry_out(
     order: Any,
     run_id: str,
 ) -> Finish:
-    stages, started = _Stages(connection), time.process_time()
-    scratch = folders.scratch / f"{run_id}.{os.getpid()}"
+    reporter, started = _Reporter(connection), time.process_time()
+    scratch = folders.scratch / f"{run_id}.{secrets.token_hex(4)}"
+    attempt = Attempt(run_id, folders, scratch, reporter.enter)
     outcome: dict[str, Any] = {}
+    logging.root.handlers = [reporter]
     try:
         scratch.mkdir()
-        outcome["product"] = execute(order, Attempt(run_id, folders, scratch, stages.enter))
+        outcome["product"] = execute(order, attempt)
     except Exception as error:
         outcome["error"], outcome["trace"] = explain_failure(error)
-    stages.enter("", 1)
+        # At once, since recording the failure needs room on what may be a full disk.
+        attempt.discard_segments()
+    logging.root.handlers = []
+    reporter.enter("", 1)
     shutil.rmtree(scratch, ignore_errors=True)
-    grown = _peak_bytes() - idle_bytes
-    usage = {"cpu_seconds": time.process_time() - started, "peak_memory_bytes": grown}
-    reusable = grown < _REUSABLE_GROWTH and not outcome.get("trace")
-    return Finish(**outcome, timings=stages.timings, usage=usage, reusable=reusable)
+    held = gauges.memory_bytes(os.getpid())
+    usage = {
+        "cpu_seconds": round(time.process_time() - started, 4),
+        "written_bytes": attempt.written_bytes,
+    }
+    reusable = held - idle_bytes < _REUSABLE_GROWTH and not outcome.get("trace")
+    return Finish(
+        **outcome, timings=reporter.timings, usage=usage, memory_bytes=held, reusable=reusable
+    )
 
 
 def explain_failure(error: Exception) -> tuple[str, str | None]:
     """What the run's record says, and for an unforeseen error the trace for the log."""
-    if isinstance(error, GraphmillError):
-        return str(error), None
+    if known := explained(error):
+        return str(known), None
     trace = "".join(traceback.format_exception(error))
     if isinstance(error, MemoryError):
         return "The run ran out of memory. Its estimate tells how much it needs.", trace
@@ -155,13 +204,9 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-
-
 def _death(exit_code: int | None) -> str:
-    if exit_code == -signal.SIGKILL:
-        return "The run's process was killed, as the system does when memory runs out."
+    if exit_code in _KILLED:
+        return "The run's process was killed, by hand or by a system that was out of memory."
     if exit_code is not None and exit_code < 0:
         return f"The run's process crashed with {signal.Signals(-exit_code).name}."
     return f"The run's process ended with exit code {exit_code}."

@@ -1,80 +1,90 @@
-"""A worker: its slots, and the scheduler that queues due jobs and tidies up."""
+"""A worker: its slots, and the chores that it shares with other workers."""
 
-import logging
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
-from apscheduler.schedulers.background import BackgroundScheduler
-
+from graphmill.catalog.models import RunRecord
+from graphmill.errors import DiskFull, Unavailable
 from graphmill.graphs.compacting import COMPACTION
 from graphmill.imports.loading import IMPORT
 from graphmill.jobs.computing import ALGORITHM
 from graphmill.jobs.triggers import fire_due_schedules
-from graphmill.runs import queue
+from graphmill.removals.deleting import DELETION
+from graphmill.removals.erasing import ERASURE
 from graphmill.runs.handling import Handler
+from graphmill.runs.history import forget_old_runs
+from graphmill.runs.workers import check_in, this_worker
+from graphmill.tables.checksums import take_checksums
 from graphmill.tables.store import Store
 from graphmill.tables.sweep import sweep
 from graphmill.worker import child
+from graphmill.worker.deliveries import deliver_due
+from graphmill.worker.housekeeping import Chore, doing, retry_abandoned
 from graphmill.worker.slot import Slot
 
 HANDLERS: dict[str, Handler[Any, Any]] = {
     "import": IMPORT,
     "algorithm": ALGORITHM,
     "compaction": COMPACTION,
+    "deletion": DELETION,
+    "erasure": ERASURE,
 }
 
-_TICK_SECONDS = 1
 _SWEEP_SECONDS_AFTER_RUN = 5
 _SWEEP_SECONDS = 60
-
-
-class _Housekeeping:
-    def __init__(self, store: Store) -> None:
-        self._store, self._sweep_at = store, time.monotonic()
-
-    def sweep_soon(self) -> None:
-        self._sweep_at = min(self._sweep_at, time.monotonic() + _SWEEP_SECONDS_AFTER_RUN)
-
-    def sweep_if_due(self) -> None:
-        if time.monotonic() >= self._sweep_at:
-            self._sweep_at = time.monotonic() + _SWEEP_SECONDS
-            sweep(self._store)
-
-    def retry_abandoned(self) -> None:
-        with self._store.catalog.read() as session:
-            if not queue.abandoned(session):
-                return
-        with self._store.catalog.write() as transaction:
-            for run in queue.abandoned(transaction):
-                queue.retry(transaction, run, "Its worker stopped answering.")
+_RELEASE_SECONDS = 10
+_FORGET_SECONDS = 3600
+_SHORTEST_PRESENCE_SECONDS = 5
 
 
 @contextmanager
 def working(store: Store) -> Iterator[None]:
-    """Run a worker in background threads for the length of the block."""
+    """Run a worker in background threads for the length of the block, if it has any slot."""
+    releasing = Chore(store.release_swept, _RELEASE_SECONDS)
+    if not store.settings.run_slots:
+        with doing([releasing]):
+            yield
+        return
+
     child.preload([handler.execute.__module__ for handler in HANDLERS.values()] + ["networkit"])
-    housekeeping = _Housekeeping(store)
-    slots = [
-        Slot(store, HANDLERS, housekeeping.sweep_soon) for _ in range(store.settings.run_slots)
+    worker, sweeping = this_worker(store.settings), Chore(partial(sweep, store), _SWEEP_SECONDS)
+    presence = max(store.settings.lease_seconds, _SHORTEST_PRESENCE_SECONDS)
+
+    def stay(seconds: float = presence) -> None:
+        with store.catalog.write() as transaction:
+            check_in(transaction, worker, seconds)
+
+    def after_run(run: RunRecord) -> None:
+        sweeping.do_within(_SWEEP_SECONDS_AFTER_RUN)
+        if run.kind == "erasure":
+            sweep(store)
+            store.catalog.purge()
+
+    chores = [
+        *(
+            Chore(partial(work, store))
+            for work in (fire_due_schedules, retry_abandoned, deliver_due)
+        ),
+        Chore(partial(forget_old_runs, store), _FORGET_SECONDS),
+        Chore(partial(take_checksums, store), _SWEEP_SECONDS),
+        Chore(stay, presence / 3),
+        sweeping,
+        releasing,
     ]
-    # It would log every tick, and warn of each one that a long sweep makes it skip.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    scheduler = BackgroundScheduler(timezone="UTC")
-    chores = housekeeping.retry_abandoned, housekeeping.sweep_if_due
-    for chore in (lambda: fire_due_schedules(store), *chores):
-        scheduler.add_job(
-            chore, "cron", second=f"*/{_TICK_SECONDS}", coalesce=True, misfire_grace_time=None
-        )
-    scheduler.start()
-    for slot in slots:
-        slot.start()
-    try:
-        yield
-    finally:
+    slots = [Slot(store, worker, HANDLERS, after_run) for _ in range(worker.slots)]
+    with suppress(DiskFull):
+        stay()
+    with doing(chores):
         for slot in slots:
-            slot.ask_to_stop()
-        scheduler.shutdown()
-        for slot in slots:
-            slot.join()
+            slot.start()
+        try:
+            yield
+        finally:
+            for slot in slots:
+                slot.ask_to_stop()
+            for slot in slots:
+                slot.join()
+    with suppress(Unavailable, DiskFull):
+        stay(0)

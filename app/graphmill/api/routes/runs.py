@@ -11,6 +11,7 @@ from graphmill.errors import NotFound
 from graphmill.formats.report import REJECTED_FILE
 from graphmill.runs import history
 from graphmill.runs.history import Run, RunSearch
+from graphmill.runs.journal import LogLine
 from graphmill.tables.store import Store
 
 router = new_router("Runs")
@@ -31,6 +32,12 @@ def list_runs(
 async def get_run(request: Request, id: str, wait: float = WAIT) -> Response:
     """A run's status, progress, timings and summary."""
     return Json(await await_run(request, id, wait))
+
+
+@router.get("/runs/{id}/log", response_model=Page[LogLine])
+def get_run_log(id: str, principal: Principal = _READER, store: Store = _STORE) -> Response:
+    """Its attempts, stages and warnings, oldest first."""
+    return Json({"data": history.read_log(store, id, principal.graphs), "next_cursor": None})
 
 
 @router.post("/runs/{id}/cancel", response_model=Run)

@@ -1,0 +1,1 @@
+"""Copies an instance while it serves, and makes a new one from the copy."""

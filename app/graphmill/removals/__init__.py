@@ -1,0 +1,1 @@
+"""Runs that take data out: deleting rows by filter, and erasing vertices for good."""

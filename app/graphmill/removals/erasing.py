@@ -1,0 +1,196 @@
+"""The run that erases vertices from every version of every table of a graph, for good.
+
+No other run of the graph overlaps it, so none can publish what it read before. Small writes go on,
+and whatever they have added by the end is cleared in the final transaction.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field, StrictStr
+from sqlmodel import col, select
+
+from graphmill.catalog import audit
+from graphmill.catalog.database import Transaction, delete_where, update_where
+from graphmill.catalog.lookup import get_graph, jobs_of, tables_of
+from graphmill.catalog.models import GraphRecord, LogEntry, Manifest, RunRecord
+from graphmill.errors import Invalid, choices, quoted
+from graphmill.graphs.writes import vertex_id
+from graphmill.inputs import Input, Key
+from graphmill.removals.mentions import Mentions
+from graphmill.removals.traces import clear_records, clear_report
+from graphmill.runs import queue
+from graphmill.runs.admission import ALONE_IN_GRAPH
+from graphmill.runs.handling import Attempt, Handler
+from graphmill.storage.indexes import column_order
+from graphmill.storage.segment import Segment
+from graphmill.tables.layout import Layout
+from graphmill.tables.pruning import without_vertices
+from graphmill.tables.publishing import fold_log, kept_versions
+from graphmill.tables.sizes import PINNING
+from graphmill.tables.store import Store
+
+MAX_IDS = 1000
+
+
+class Erasure(Input):
+    ids: list[StrictStr] = Field(..., min_items=1, max_items=MAX_IDS, example=["user#7"])
+
+
+@dataclass(frozen=True)
+class _Order:
+    ids: list[str]
+    segments: dict[str, Layout]
+    reports: list[str]
+
+
+@dataclass
+class _Cleared:
+    """`segments` has every one that was looked at, and what takes its place, or else itself."""
+
+    mentions: Mentions
+    segments: dict[str, str]
+    found: set[int]
+    rejected_rows: int = 0
+
+    def clear(
+        self, name: str, old: Segment, layout: Layout, save: Callable[[Segment], str]
+    ) -> None:
+        self.found.update(np.flatnonzero(old.keys.find(self.mentions.ids) >= 0).tolist())
+        new = without_vertices(old, layout, self.mentions.ids)
+        new = _without_text(new, self.mentions) if layout.is_result else new
+        self.segments[name] = name if new is old else save(new)
+
+
+def request_erasure(store: Store, graph: str, erasure: Erasure) -> str:
+    """The id of the run."""
+    with store.catalog.write() as transaction:
+        graph_id = get_graph(transaction, graph).id
+        layouts = [Layout(**table.layout) for table in tables_of(transaction, graph_id).values()]
+        ends = {end.label: end for layout in layouts for end in layout.ends}
+        ids = set()
+        for id in erasure.ids:
+            label, _, key = id.partition("#")
+            if label not in ends:
+                raise Invalid(
+                    f"{quoted(id)} does not start with a vertex label of the graph, as in "
+                    f"'user#7'. {choices(label, ends)}"
+                )
+            try:
+                ids.add(vertex_id(ends[label], Key.check(key)))
+            except ValueError as error:
+                raise Invalid(f"{quoted(id)} is no id: {error}.") from None
+        place = {"graph_id": graph_id, "table": "", "lane": f"erasure:{graph_id}"}
+        what = {"kind": ALONE_IN_GRAPH, "definition": {"ids": sorted(ids)}}
+        run = queue.enqueue(transaction, "manual", **place, **what)
+        audit.record(transaction, "erasure.requested", graph, run.id, vertices=len(ids))
+        return run.id
+
+
+def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
+    imports = select(RunRecord.id).where(
+        RunRecord.graph_id == run.graph_id, RunRecord.kind == "import"
+    )
+    segments = _kept_segments(store, transaction, run.graph_id)
+    return _Order(run.definition["ids"], segments, transaction.exec(imports).all())
+
+
+def _execute(order: _Order, attempt: Attempt) -> _Cleared:
+    cleared = _Cleared(Mentions(order.ids), {}, set())
+    for done, (name, layout) in enumerate(order.segments.items()):
+        attempt.stage("erase", done / len(order.segments))
+        # One that has been swept meanwhile needs no clearing.
+        if (attempt.folders.segments / name).exists():
+            cleared.clear(name, attempt.folders.open_segment(name), layout, attempt.add_segment)
+    for id in order.reports:
+        folder = attempt.folders.reports / id
+        cleared.rejected_rows += clear_report(folder, cleared.mentions, attempt.scratch)
+    return cleared
+
+
+def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cleared) -> None:
+    graph, save = transaction.get(GraphRecord, run.graph_id), partial(
+        store.folders.add_segment, run.id
+    )
+    assert graph is not None
+    for name, layout in _kept_segments(store, transaction, graph.id).items():
+        if name not in cleared.segments:
+            cleared.clear(name, store.segment(name), layout, save)
+    changed = _swap_versions(transaction, graph.id, cleared.segments)
+    for other in _pinning_runs(transaction, graph.id):
+        other.inputs = [
+            table | {"segments": [cleared.segments[name] for name in table["segments"]]}
+            for table in other.inputs
+        ]
+    # Versions keep their numbers, so the next scheduled run would otherwise be skipped.
+    computed = RunRecord.graph_id == graph.id, col(RunRecord.fingerprint).is_not(None)
+    if changed:
+        update_where(transaction, RunRecord, *computed, fingerprint=None)
+    clear_records(transaction, graph, cleared.mentions)
+    transaction.tick()
+    run.summary = {
+        "vertices": len(cleared.mentions.ids),
+        "vertices_found": len(cleared.found),
+        "tables_changed": changed,
+        "rejected_rows_removed": cleared.rejected_rows,
+        "jobs_to_edit": [
+            job.name
+            for job in jobs_of(transaction, graph.id).values()
+            if cleared.mentions.blanked(job.definition) != job.definition
+        ],
+    }
+
+
+def _kept_segments(store: Store, transaction: Transaction, graph_id: int) -> dict[str, Layout]:
+    """All that hold the graph's rows, once its write logs are segments too."""
+    segments: dict[str, Layout] = {}
+    for run in _pinning_runs(transaction, graph_id):
+        for read in run.inputs:
+            segments |= dict.fromkeys(read["segments"], Layout(**read["layout"]))
+    for table in tables_of(transaction, graph_id).values():
+        if table.job_id is None:
+            fold_log(store, transaction, table)
+        for manifest in kept_versions(transaction, table):
+            segments |= dict.fromkeys(manifest.segments, Layout(**manifest.layout or table.layout))
+    return segments
+
+
+def _pinning_runs(transaction: Transaction, graph_id: int) -> list[RunRecord]:
+    return transaction.exec(select(RunRecord).where(PINNING, RunRecord.graph_id == graph_id)).all()
+
+
+def _swap_versions(transaction: Transaction, graph_id: int, segments: dict[str, str]) -> list[str]:
+    """The names of the tables that change.
+
+    Each version gets a new manifest, since caches and cursors go by a manifest's id.
+    """
+    changed = []
+    for table in tables_of(transaction, graph_id).values():
+        kept = sorted(kept_versions(transaction, table), key=lambda manifest: manifest.id)
+        if any(segments[name] != name for manifest in kept for name in manifest.segments):
+            changed.append(table.name)
+        delete_where(transaction, LogEntry, LogEntry.table_id == table.id)
+        delete_where(transaction, Manifest, Manifest.table_id == table.id)
+        for manifest in kept:
+            names = [segments[name] for name in manifest.segments]
+            transaction.add(Manifest(**manifest.dict(exclude={"id", "segments"}), segments=names))
+        transaction.flush()
+    return changed
+
+
+def _without_text(segment: Segment, mentions: Mentions) -> Segment:
+    """A computed text that names an erased id, such as a path, becomes null."""
+    columns, orders = dict(segment.columns), dict(segment.orders)
+    for name, values in segment.columns.items():
+        if values.type == pa.large_string() and (named := mentions.name_an_id(values)).any():
+            columns[name] = values.take(pa.array(np.arange(len(values)), mask=named))
+            orders |= {name: column_order(columns[name])} if name in orders else {}
+    if all(columns[name] is values for name, values in segment.columns.items()):
+        return segment
+    return replace(segment, columns=columns, orders=orders)
+
+
+ERASURE = Handler(_prepare, _execute, _commit)

@@ -1,0 +1,87 @@
+"""Makes segments that lack some of another's rows or vertices."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphmill.parallel import Array
+from graphmill.storage.adjacency import sort_edges
+from graphmill.storage.indexes import column_order
+from graphmill.storage.segment import Edges, Segment, Tombstones
+from graphmill.tables.columns import read_positions
+from graphmill.tables.layout import Layout
+
+
+def keep_rows(segment: Segment, layout: Layout, keep: Array) -> Segment:
+    """The rows in a mask, with only the keys that they use. Tombstones and the annex stay."""
+    rows = np.flatnonzero(keep)
+    named = {name: read_positions(segment, name, rows) for name in _id_names(layout)}
+    used = np.zeros(len(segment.keys), np.bool_)
+    for positions in named.values():
+        used[positions] = True
+    keys, moves = segment.keys.take(np.flatnonzero(used)), np.cumsum(used, dtype=np.uint32) - 1
+    named = {name: moves[positions] for name, positions in named.items()}
+    edges = None
+    if segment.edges is not None:
+        outgoing, order = sort_edges(named["src"], named["dst"], len(keys), False)
+        edges, rows = Edges(outgoing, outgoing.transposed()), rows[order]
+        named = {name: positions[order] for name, positions in named.items()}
+    columns = {
+        name: pa.array(named[name]) if name in named else values.take(rows)
+        for name, values in segment.columns.items()
+    }
+    orders = {name: column_order(columns[name]) for name in segment.orders}
+    return replace(segment, keys=keys, columns=columns, edges=edges, orders=orders)
+
+
+def without_vertices(segment: Segment, layout: Layout, ids: pa.Array) -> Segment:
+    """With no row, key or tombstone that names one of the ids; the same object if none does.
+
+    A group that was named after one of them is named after another member.
+    """
+    segment = _without_tombstones(segment, ids)
+    found = segment.keys.find(ids)
+    if not np.any(found >= 0):
+        return segment
+    gone = np.zeros(len(segment.keys), np.bool_)
+    gone[found[found >= 0]] = True
+    while True:
+        groups = {
+            name: pa.array(_renamed(read_positions(segment, name), gone))
+            for name in layout.group_columns
+        }
+        segment = replace(segment, columns={**segment.columns, **groups})
+        named = [gone[read_positions(segment, name)] for name in _id_names(layout)]
+        dropped = np.logical_or.reduce(named)
+        # Among vertex rows, a row takes its key with it, which yet other rows may name.
+        if segment.edges is not None or np.array_equal(dropped, gone):
+            return keep_rows(segment, layout, ~dropped)
+        gone = dropped
+
+
+def _id_names(layout: Layout) -> list[str]:
+    return [name for name, column in layout.fields.items() if column.type == "id"]
+
+
+def _renamed(groups: Array, gone: Array) -> Array:
+    """The new name is the lowest member left, but not one that names another group already."""
+    members = np.flatnonzero(gone[groups] & ~gone)
+    is_name = np.zeros(len(gone), np.bool_)
+    is_name[groups] = True
+    worst_first = members[np.argsort(is_name[members], kind="stable")][::-1]
+    names = np.arange(len(gone), dtype=groups.dtype)
+    names[groups[worst_first]] = worst_first
+    renamed: Array = names[groups]
+    return renamed
+
+
+def _without_tombstones(segment: Segment, ids: pa.Array) -> Segment:
+    old = segment.deleted
+    if not len(old):
+        return segment
+    pairs = pc.invert(pc.or_(pc.is_in(old.sources, ids), pc.is_in(old.targets, ids)))
+    vertices = old.vertices.filter(pc.invert(pc.is_in(old.vertices, ids)))
+    new = Tombstones(vertices, old.sources.filter(pairs), old.targets.filter(pairs))
+    return segment if len(new) == len(old) else replace(segment, deleted=new)
