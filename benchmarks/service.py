@@ -61,14 +61,13 @@ class Graph:
         return self._import("append")
 
     def run(self, job: Job) -> memory.Cost:
+        return memory.cost_of(lambda: self.compute(job), self._server.pid, self._idle_bytes)
+
+    def compute(self, job: Job) -> None:
         """From the request until a row of the result has been read."""
-
-        def work() -> None:
-            run = self.send(Request(f"{self._path}/jobs/{job.name}/runs?wait={_WAIT_SECONDS}", {}))
-            self._finish(job.title, run)
-            self.send(self.point(job, "#".join(self._workload.source)))
-
-        return memory.cost_of(work, self._server.pid, self._idle_bytes)
+        run = self.send(Request(f"{self._path}/jobs/{job.name}/runs?wait={_WAIT_SECONDS}", {}))
+        self._finish(job.title, run)
+        self.send(self.point(job, "#".join(self._workload.source)))
 
     def export(self, job: Job) -> pa.Table:
         answer = self._answer(Request(f"{self._result(job)}/export?format=arrow"))

@@ -87,14 +87,14 @@ def exchange(server, *packets, count=1):
 
 @pytest.mark.parametrize("target, body", HOT + PASSED_ON, ids=lambda text: text[-30:])
 def test_every_way_in_gives_the_same_bytes(server, social, target, body):
-    # The fast path leaves a chunked request alone, and answering that one fills the caches.
+    # The fast path leaves a chunked request alone.
     (wanted,) = exchange(server, request(social, target, body, chunked=True))
     assert not wanted[0].startswith("HTTP/1.1 5")
     assert exchange(server, request(social, target, body)) == [wanted]
     assert exchange(server, request(social, target, body, "Connection: close")) == [wanted]
 
 
-def test_hot_reads_need_no_application_once_the_caches_are_filled(server, social):
+def test_hot_reads_need_no_application(server, social):
     store = Store(Settings(data_dir=server.data_dir, admin_key=ADMIN_KEY))
     keys, key = Keys(store), f"Bearer {ADMIN_KEY}".encode()
     fast_path = FastPath(None, store, keys)
@@ -105,10 +105,6 @@ def test_hot_reads_need_no_application_once_the_caches_are_filled(server, social
         hot = fast_path.hot_read(method, unquote(path), query.encode(), headers)
         return bool(hot and hot.answer(body.replace("GRAPH", social.name).encode()))
 
-    assert not any(is_answered(*each) for each in HOT)
-    keys.authenticate(key)
-    for table in ("user", "knows", "rank", "cc", "far", "similar"):
-        store.snapshot(social.name, table)
     assert [each for each in HOT if not is_answered(*each)] == []
     assert [each for each in PASSED_ON if is_answered(*each)] == []
 

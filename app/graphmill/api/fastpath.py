@@ -1,7 +1,7 @@
 """Answers the hottest reads in the event loop, from what is cached at the current clock value.
 
-Whatever it is not sure of, such as a cache miss, a fault or another parameter, goes to the
-application, whose answers it must match to the byte. Answering there is what fills the caches.
+Whatever it is not sure of, such as a fault or another parameter, goes to the application, whose
+answers it must match to the byte.
 """
 
 import re
@@ -134,11 +134,16 @@ class FastPath:
         return None if point is None or table is None else answer_point(table, point.id)
 
     def _table(self, key: bytes, graph: str, name: str) -> Snapshot | None:
-        """A vertex-shaped table, if both it and the key's right to read it are known."""
+        """A vertex-shaped table that the key may read.
+
+        Every write moves the clock. The first read after it fills the caches again right here:
+        in threads, all the reads in flight would do the same work, each slowing the others.
+        """
         clock = self._store.catalog.clock()
-        principal, table = self._keys.cached(key, clock), self._store.cached(graph, name, clock)
-        if principal is None or table is None or not principal.allows("reader", graph):
+        principal = self._keys.cached(key, clock) or self._keys.authenticate(key)
+        if not principal.allows("reader", graph):
             return None
+        table = self._store.cached(graph, name, clock) or self._store.snapshot(graph, name)
         return table if table.layout.shape == "vertices" else None
 
 

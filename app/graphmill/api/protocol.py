@@ -4,6 +4,7 @@ uvicorn gives each request a task, an event and two writes to the socket, which 
 what reading a row does. This leans on the inside of uvicorn 0.18, so check it when upgrading.
 """
 
+from asyncio import TimerHandle
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -24,8 +25,16 @@ class DirectProtocol(HttpToolsProtocol):  # type: ignore[misc]
         self._hot: HotRead | None = None
         self._body: list[bytes] = []
         self._usual_lines = _lines((*self.default_headers, JSON_TYPE))
+        self._idle_check: TimerHandle | None = None
+        self._was_used = False
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if self._idle_check is not None:
+            self._idle_check.cancel()
+        super().connection_lost(error)
 
     def on_message_begin(self) -> None:
+        self._was_used = True
         self.url, self.headers, self.expect_100_continue = b"", [], False
 
     def on_headers_complete(self) -> None:
@@ -78,7 +87,16 @@ class DirectProtocol(HttpToolsProtocol):  # type: ignore[misc]
         body, headers, status = reply
         parts = STATUS_LINE[status], self._usual_lines, _lines(headers), len(body), body
         self.transport.write(b"%b%b%bcontent-length: %d\r\n\r\n%b" % parts)
-        self.on_response_complete()
+        if self._idle_check is None:
+            self._close_if_idle()
+
+    def _close_if_idle(self) -> None:
+        """One timer for the connection, where uvicorn sets and cancels one for each request."""
+        if self._was_used or not (self.cycle is None or self.cycle.response_complete):
+            self._was_used = False
+            self._idle_check = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
+        else:
+            self.transport.close()
 
 
 @lru_cache(maxsize=256)

@@ -60,10 +60,10 @@ def _as_stored(segment: Segment, column: Column, rows: Array) -> _Spelled | None
     if values is None or values.null_count:
         return None
     if column.type == "id" and len(labels) == 1 and not labels[0].is_text:
-        keys = labels[0].array.to_numpy()[values.to_numpy()[rows]]
+        keys = labels[0].array.to_numpy().take(values.to_numpy().take(rows))
         return _Spelled(_numbers(keys), orjson.dumps(f"{labels[0].label}#")[:-1], b'"')
     if column.type == "int64" or (column.type == "double" and not column.unreachable):
-        return _Spelled(_numbers(values.to_numpy()[rows].astype(column.type, copy=False)))
+        return _Spelled(_numbers(values.to_numpy().take(rows).astype(column.type, copy=False)))
     return None
 
 
@@ -74,7 +74,7 @@ def _numbers(values: Array) -> bytes:
 @kernel()
 def _is_escaped(text: Array, quote: int) -> bool:
     first = quote
-    while text[first - 1] == ord("\\"):
+    while text[np.uint64(first - 1)] == ord("\\"):
         first -= 1
     return (quote - first) % 2 == 1
 
@@ -89,24 +89,29 @@ def _splice(text: Array, bounds: Array, present: Array, out: Array) -> int:
             size += _ABSENT_SIZE
             continue
         for i in range(len(cursors)):
-            start, stop = bounds[2 * i], bounds[2 * i + 1]
-            for at in range(start, stop, 8):
-                store(out, size + at - start, load(text, at))
-            size += stop - start
+            at, stop = bounds[2 * i], bounds[2 * i + 1]
+            shift, size = size - at, size + stop - at
+            while at < stop:
+                store(out, at + shift, load(text, at))
+                at += 8
             if i == len(cursors) - 1:
                 break
             # An item ends at a comma that is outside quotes, or at the array's closing bracket.
             start, end = cursors[i], bounds[2 * i + 2] - 1
-            is_text = text[start] == ord('"')
-            mark, stop = ord('"') if is_text else ord(","), start + is_text
+            is_text = text[np.uint64(start)] == ord('"')
+            mark, stop, shift = ord('"') if is_text else ord(","), start + is_text, size - start
+            store(out, size, np.uint64(ord('"')))
             while True:
-                place = first_match(load(text, stop), mark, 0)
+                word = load(text, stop)
+                store(out, stop + shift, word)
+                place = first_match(word, mark, 0)
+                if place == 8 and stop + 8 < end:
+                    stop += 8
+                    continue
                 stop += place
-                if stop >= end or (place < 8 and not (is_text and _is_escaped(text, stop))):
+                if stop >= end or not (is_text and _is_escaped(text, stop)):
                     break
-                stop += place < 8
+                stop += 1
             stop = min(stop + is_text, end)
-            for at in range(start, stop, 8):
-                store(out, size + at - start, load(text, at))
-            size, cursors[i] = size + stop - start, stop + 1
+            size, cursors[i] = stop + shift, stop + 1
     return size

@@ -1,6 +1,6 @@
 """The key index: the vertices of a segment or projection, numbered in id order."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -38,9 +38,7 @@ class LabelKeys:
             return strings.search(self._data, self._offsets, 0, len(self), text, 0, len(text))
         if (number := plain_integer(key)) is None:
             return -1
-        numbers = self._numbers.data
-        place = bisect_left(numbers, number)
-        return place if place < len(numbers) and numbers[place] == number else -1
+        return _bisect(self._numbers, 0, len(self._numbers), number)
 
     def id_at(self, place: int) -> str:
         if not self.is_text:
@@ -214,7 +212,7 @@ def _plan_merge(places: Array, size: int) -> tuple[Array, Array, Array]:
     return large_moves, small_moves, sources[:count]
 
 
-@kernel()
+@kernel("i8[], i8, i8, i8")
 def _bisect(numbers: Array, low: int, high: int, number: int) -> int:
     while low < high:
         middle = (low + high) >> 1
@@ -269,7 +267,7 @@ def _find_numbers(
         start += negative
         plain = 0 < stop - start <= 19 and (text[start] != ord("0") or stop - start == 1)
         number = 0
-        for j in range(start, stop):
+        for j in range(np.uint64(start), np.uint64(stop)):
             plain &= ord("0") <= text[j] <= ord("9")
             number = 10 * number + (text[j] - ord("0"))
         number = -number if negative else number
@@ -281,7 +279,7 @@ def _find_numbers(
     places, size = np.zeros(count, np.uint64), len(numbers)
     while size > 1:
         half = np.uint64(size >> 1)
-        for i in range(count):
+        for i in range(np.uint64(count)):
             places[i] += half * np.uint64(numbers[places[i] + half] <= wanted[i])
         size -= size >> 1
     for i in range(count if size else 0):
