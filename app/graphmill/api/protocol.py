@@ -87,6 +87,7 @@ class DirectProtocol(HttpToolsProtocol):  # type: ignore[misc]
         body, headers, status = reply
         parts = STATUS_LINE[status], self._usual_lines, _lines(headers), len(body), body
         self.transport.write(b"%b%b%bcontent-length: %d\r\n\r\n%b" % parts)
+        self.server_state.total_requests += 1
         if self._idle_check is None:
             self._close_if_idle()
 

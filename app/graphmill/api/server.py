@@ -32,6 +32,7 @@ class _Server(uvicorn.Server):  # type: ignore[misc]
         )
         super().__init__(config)
         self._app, self._on_ready = app, on_ready
+        app.state.request_count = lambda: self.server_state.total_requests
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)

@@ -14,6 +14,7 @@ from graphmill.algorithms.declaration import (
 )
 from graphmill.datatypes import INT64_MAX
 from graphmill.engines import networkit
+from graphmill.engines.bypassing import Bypass, is_sparse
 from graphmill.engines.numbering import reachable_part
 from graphmill.errors import Invalid
 from graphmill.inputs import Key, Name
@@ -84,6 +85,13 @@ def _search(lists: Adjacency, context: Context) -> Array:
     if lists.weights is not None and lists.weights.dtype == np.float64:
         # Dijkstra takes the largest double for "not seen yet". Past _FAR the run is refused anyway.
         np.minimum(lists.weights, _FAR, out=lists.weights)
+    if lists.weights is None or not is_sparse(lists):
+        return _on_networkit(lists, context)
+    bypass = Bypass.of(lists)
+    return bypass.extend(_on_networkit(bypass.remaining(), context))
+
+
+def _on_networkit(lists: Adjacency, context: Context) -> Array:
     loaded = networkit.load_neighbors(lists, context.scratch)
     context.stage("compute", 0.45)
     searches = networkit.library().distance
