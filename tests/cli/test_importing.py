@@ -5,10 +5,11 @@ import pytest
 
 
 def test_the_file_names_the_table_and_the_report_says_how_it_was_read(cli, graph):
-    Path("2022 edges.csv").write_text("from;to\n1;2\n3;\n")
+    Path("2022 edges.csv").write_text("from;to;w\n1;2;5\n3;;6\n")
     report = cli("import", "2022 edges.csv")
     assert graph.pairs("_2022_edges") == [("vertex#1", "vertex#2")]
     assert "semicolons and a header: src from 'from', dst from 'to'" in report
+    assert "Properties: w (int64)." in report
     cli(*report.splitlines()[-1].split("graphmill ")[1].split())
     assert "3;" in Path("rejected.csv").read_text()
 

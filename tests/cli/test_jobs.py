@@ -90,6 +90,7 @@ def test_a_failed_run_is_an_error_and_is_listed(cli):
     assert "vertex#nobody" in cli.error("run", "bfs", "--source", "nobody")
     (run,) = cli.json("runs", "list", "--status", "failed")
     assert "vertex#nobody" in cli("runs", "show", run["id"])
+    assert "vertex#nobody" in cli("runs", "log", run["id"])
     assert "has ended" in cli.error("runs", "cancel", run["id"])
 
 

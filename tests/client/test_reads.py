@@ -111,3 +111,19 @@ def test_versions_can_be_read_compared_and_restored(handle):
     assert table.row(1)["age"] == 30 and table.versions()[0]["restored_from"] == old
     with pytest.raises(Invalid, match="single version"):
         table.at(old).delete()
+
+
+def test_rows_are_deleted_by_filter_and_vertices_erased_from_history(handle):
+    table = handle.table("user")
+    old = table.load(b"id,age\n1,30\n2,40\n3,50\n", kind="vertices")["version"]
+    table.delete_rows("age > 45")
+    handle.erase(["user#1"])
+    assert [row["id"] for row in table.rows()] == ["user#2"]
+    assert [row["id"] for row in table.at(old).rows()] == ["user#2", "user#3"]
+
+
+def test_views_for_drawing_are_passed_on(handle):
+    handle.table("knows").load(b"src,dst,cost\n1,2,5\n2,3,7\n")
+    near = handle.neighbourhood(["vertex#1"], hops=1)
+    assert [vertex["id"] for vertex in near["vertices"]] == ["vertex#1", "vertex#2"]
+    assert sum(bin["count"] for bin in handle.table("knows").distribution("cost")["bins"]) == 2

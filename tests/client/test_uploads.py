@@ -122,3 +122,9 @@ def test_an_idempotency_key_makes_a_repeat_harmless(handle, graph):
     writes = [handle.write(edges=[edge], idempotency_key="write-1") for _ in "ab"]
     assert runs[0] == runs[1] and writes[0] == writes[1]
     assert graph.pairs("knows") == [("vertex#1", "vertex#2"), ("vertex#3", "vertex#4")]
+
+
+def test_a_preview_stores_nothing(handle):
+    preview = handle.table("knows").preview_load(b"to;from\n1;2\n")
+    assert preview["report"]["files"][0]["roles"] == {"src": "from", "dst": "to"}
+    assert handle.tables() == []

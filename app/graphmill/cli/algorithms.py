@@ -67,6 +67,8 @@ def _describe(algorithm: "AlgorithmInfo") -> None:
     _paragraph(algorithm["description"])
     weights = "Takes" if algorithm["takes_weights"] else "Does not take"
     say(f"{weights} weights. Engines: {', '.join(algorithm['engines'])}.")
+    ends = ["id"] if algorithm["shape"] == "vertices" else ["src", "dst"]
+    say(f"Columns: {', '.join([*ends, *(column['name'] for column in algorithm['columns'])])}.")
     schema = algorithm["parameters"]
     if parameters := schema.get("properties"):
         say()

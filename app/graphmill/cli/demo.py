@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
@@ -16,6 +17,7 @@ from graphmill.cli import shell
 from graphmill.cli.display import counted, note, say, show_rows
 from graphmill.cli.runs import duration
 from graphmill.cli.serving import settings_from
+from graphmill.locations import ADMIN_KEY_FILE
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -63,19 +65,19 @@ def demo(
     settings = settings.copy(update={"database_url": None, "admin_key": None})
     note("Starting Graphmill. The first start compiles its kernels, which takes a minute or so.")
     from graphmill.cli.service import run_service
-    from graphmill.client import Client
-    from graphmill.locations import ADMIN_KEY_FILE
+    from graphmill.client import Client, Unreachable
 
-    context, stopped = click.get_current_context(), threading.Event()
+    context = click.get_current_context()
     failures: list[Exception] = []
 
     def present(url: str) -> None:
-        try:
-            key = (data_dir / ADMIN_KEY_FILE).read_text()
-            with context.scope(cleanup=False), Client(url, key) as client:
+        key = (data_dir / ADMIN_KEY_FILE).read_text()
+        with context.scope(cleanup=False), Client(url, key) as client, suppress(Unreachable):
+            try:
                 shell.answer(_play(client), lambda shown: _show(shown, data_dir))
-        except Exception as error:
-            if not stopped.wait(1):
+            except Exception as error:
+                # After Ctrl-C this request is refused too, and then nothing has gone wrong.
+                client.graphs()
                 failures.append(error)
                 os.kill(os.getpid(), signal.SIGTERM)
 
@@ -83,8 +85,8 @@ def demo(
         threading.Thread(target=present, args=(url,), daemon=True).start()
 
     run_service(settings, begin)
-    stopped.set()
     if failures:
+        note(f"The demo could not be set up. To start it afresh, delete {data_dir}.")
         raise failures[0]
 
 
@@ -142,4 +144,5 @@ def _show(shown: dict[str, Any], data_dir: Path) -> None:
     for command in _TO_TRY:
         say(f"  graphmill {command}")
     say()
-    say(f"Graphmill is serving at {shown['url']}, with API docs at /docs. Ctrl-C stops it.")
+    say(f"The console is at {shown['url']}, and the API's docs are at {shown['url']}/docs.")
+    say(f"The admin key is in {data_dir / ADMIN_KEY_FILE}. Ctrl-C stops the demo.")

@@ -103,13 +103,15 @@ def _step_back(table: "Table") -> int:
 
 def _line(kept: "VersionInfo") -> dict[str, Any]:
     origin = f" of {kept['restored_from']}" if kept["restored_from"] else ""
-    blocked = kept["blocked"] and f"blocked: {kept['blocked']}"
+    state = ["served"] if kept["served"] else []
+    faults = {"blocked": kept["blocked"], "damaged": kept["damaged"]}
+    state += [f"{fault}: {reason}" for fault, reason in faults.items() if reason]
     return {
         "version": kept["version"],
         "time": when(kept["published_at"]),
         "cause": kept["cause"] + origin,
         "rows": kept["row_count"],
-        "state": "served" if kept["served"] else blocked,
+        "state": state,
     }
 
 

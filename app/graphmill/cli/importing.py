@@ -13,7 +13,7 @@ from graphmill.cli.runs import duration, show_started
 from graphmill.errors import GraphmillError, Invalid, choices, quoted
 
 if TYPE_CHECKING:
-    from graphmill.client.records import RunInfo
+    from graphmill.client.records import RunInfo, TableInfo
 
 _STDIN = Path("-")
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
@@ -100,7 +100,7 @@ def import_files(
         reworded = GraphmillError(_with_flags(error.message, options))
         reworded.code = error.code
         raise reworded from error
-    shell.answer(ended, _show_report)
+    shell.answer(ended, lambda _: _show_report(ended, into.info()))
 
 
 def write(
@@ -143,7 +143,7 @@ def _with_flags(message: str, options: dict[str, Any]) -> str:
     return _API_OPTION.sub(flag, message)
 
 
-def _show_report(run: "RunInfo") -> None:
+def _show_report(run: "RunInfo", table: "TableInfo") -> None:
     report = run["summary"]
     say(
         f"Loaded {counted(report['rows_loaded'], 'row')} into table {run['table']} of graph "
@@ -153,6 +153,7 @@ def _show_report(run: "RunInfo") -> None:
         say(reading)
     renamed = [f"{old} to {new}" for old, new in report["renamed_columns"].items()]
     for title, names in {
+        "Properties": [f"{column['name']} ({column['type']})" for column in table["columns"]],
         "Columns not loaded": report["ignored_columns"],
         "Columns missing from the file": report["missing_columns"],
         "Columns renamed": renamed,

@@ -99,8 +99,11 @@ def show(name: str = _NAME) -> None:
 def estimate(name: str = _NAME) -> None:
     """Tell what a run would take."""
     figures = shell.graph().job(name).estimate()
-    memory = {"memory_bytes": None, "memory": in_bytes(figures["memory_bytes"])}
-    shell.answer(figures, lambda _: show_fields(figures | memory))
+    shown = {
+        part.removesuffix("_bytes"): in_bytes(value) if value and part.endswith("_bytes") else value
+        for part, value in figures.items()
+    }
+    shell.answer(figures, lambda _: show_fields(shown))
 
 
 @app.command(cls=shell.OnGraph)

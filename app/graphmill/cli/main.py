@@ -6,9 +6,12 @@ from graphmill.cli import (
     graphs,
     history,
     importing,
+    instance,
     jobs,
     keys,
+    operations,
     reading,
+    removing,
     running,
     runs,
     serving,
@@ -43,8 +46,18 @@ app.command(cls=OnGraph)(history.release)
 app.command(cls=OnGraph)(history.entity)
 app.command(cls=OnGraph)(history.explain)
 app.command(cls=Remote)(algorithms.algorithms)
+app.command(cls=OnGraph)(removing.delete_rows)
+app.command(cls=OnGraph)(removing.erase)
+app.command(cls=Remote)(instance.status)
+app.command(cls=OnGraph)(instance.usage)
+app.command(cls=OnGraph)(instance.audit)
+app.command(cls=Local)(operations.worker)
+app.command(cls=Local)(operations.backup)
+app.command(cls=Local)(operations.restore)
+app.command(cls=Local)(operations.check)
 app.add_typer(graphs.graph_app, name="graph")
 app.add_typer(graphs.table_app, name="table")
 app.add_typer(jobs.app, name="job")
 app.add_typer(runs.app, name="runs")
 app.add_typer(keys.app, name="key")
+app.add_typer(instance.webhook_app, name="webhook")

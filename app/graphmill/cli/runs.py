@@ -52,7 +52,10 @@ def show_ended(run: "RunInfo") -> None:
         for name, value in run["summary"].items()
         if type(value) is int and value
     )
-    say(f"Published table {run['table']} in {duration(run)} (version {run['version']}).")
+    if run["version"] is None:
+        say(f"Run {run['id']} succeeded in {duration(run)}.")
+    else:
+        say(f"Published table {run['table']} in {duration(run)} (version {run['version']}).")
     if line := ", ".join(figures):
         say(f"{line.capitalize()}.")
     if run["summary"].get("converged") is False:
@@ -80,6 +83,14 @@ def list_runs(
 def show(id: str = _ID) -> None:
     """Show a run's status, timings and summary."""
     shell.answer(shell.client().run(id).info(), show_fields)
+
+
+@app.command(cls=shell.Remote)
+def log(id: str = _ID) -> None:
+    """Show what a run has logged."""
+    lines = shell.client().run(id).log()
+    shown = (dict(line, time=when(line["time"])) for line in lines)
+    shell.answer(lines, lambda _: show_table(shown, empty="Nothing is logged."))
 
 
 @app.command(cls=shell.Remote)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from graphmill.client.connection import Connection, child, given
 from graphmill.client.discovery import find_server
 from graphmill.client.graphs import Graph
+from graphmill.client.instance import Instance
 from graphmill.client.records import AlgorithmInfo, IssuedKey, Json, KeyInfo, RunInfo, Status
 from graphmill.client.runs import Run
 from graphmill.errors import Conflict, NotFound
@@ -31,7 +32,7 @@ class Client:
         timeout: float = 300,
     ) -> None:
         self.connection = Connection(find_server(url, key, data_dir), timeout)
-        self.url = self.connection.url
+        self.url, self.instance = self.connection.url, Instance(self.connection)
 
     def __repr__(self) -> str:
         return f"Client({self.url!r})"

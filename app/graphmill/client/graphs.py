@@ -5,7 +5,8 @@ from typing import Any, cast
 
 from graphmill.client.connection import Connection, child, given
 from graphmill.client.jobs import Job
-from graphmill.client.records import Json, TableInfo, Written
+from graphmill.client.records import Json, RunInfo, TableInfo, Written
+from graphmill.client.runs import Run
 from graphmill.client.tables import Table
 from graphmill.errors import NotFound
 
@@ -54,6 +55,20 @@ class Graph:
         }
         headers = given(**{"Idempotency-Key": idempotency_key})
         return cast(Written, self._connection.send("POST", f"{self._path}/writes", batch, headers))
+
+    def erase(self, ids: Iterable[str]) -> RunInfo:
+        """Remove vertices for good, from every table, result and kept version."""
+        return self.start_erase(ids).wait()
+
+    def start_erase(self, ids: Iterable[str]) -> Run:
+        request = {"ids": [ids] if isinstance(ids, str) else list(ids)}
+        run = self._connection.send("POST", f"{self._path}/erasures", request)
+        return Run(self._connection, run["id"])
+
+    def neighbourhood(self, around: Sequence[str], **options: Any) -> Json:
+        """Some vertices near these ids, and the edges among them, few enough to draw."""
+        request = {"around": around, **options}
+        return cast(Json, self._connection.send("POST", f"{self._path}/neighbourhood", request))
 
     def job(self, name: str) -> Job:
         return Job(self._connection, self._path, name)

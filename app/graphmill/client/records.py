@@ -29,6 +29,7 @@ class TableInfo(TypedDict):
     target: str | None
     directed: bool | None
     unique: bool | None
+    damaged: str | None
 
 
 class VersionInfo(TypedDict):
@@ -40,6 +41,7 @@ class VersionInfo(TypedDict):
     blocked: str | None
     run_id: str | None
     restored_from: int | None
+    damaged: str | None
 
 
 class RunInfo(TypedDict):
@@ -53,6 +55,8 @@ class RunInfo(TypedDict):
     engine: str | None
     status: Status
     attempt: int
+    retry_at: str | None
+    worker: str | None
     stage: str | None
     progress: float
     error: str | None
@@ -103,6 +107,8 @@ class AlgorithmInfo(TypedDict):
     description: str
     engines: list[str]
     takes_weights: bool
+    shape: Literal["vertices", "edges"]
+    columns: list[ColumnInfo]
     parameters: Json
     summary: Json
 

@@ -7,7 +7,7 @@ from typing import cast
 from graphmill.client.connection import Connection, child
 from graphmill.client.downloads import Destination, download
 from graphmill.client.failures import RunFailed
-from graphmill.client.records import RunInfo
+from graphmill.client.records import Json, RunInfo
 
 OnProgress = Callable[[RunInfo], None]
 
@@ -44,6 +44,10 @@ class Run:
                 return run
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"Run {self.id} is still {run['status']} after {timeout:g} s.")
+
+    def log(self) -> list[Json]:
+        """Lines with a `time`, a `level` and a `message`."""
+        return cast(list[Json], self._connection.get(f"{self._path}/log")["data"])
 
     def cancel(self) -> RunInfo:
         return cast(RunInfo, self._connection.send("POST", f"{self._path}/cancel"))

@@ -26,7 +26,7 @@ from graphmill.client.records import (
     VersionInfo,
 )
 from graphmill.client.runs import OnProgress, Run
-from graphmill.client.uploads import Source, body_of
+from graphmill.client.uploads import Source, upload
 from graphmill.errors import Invalid, quoted
 
 if TYPE_CHECKING:
@@ -64,12 +64,18 @@ class Table:
         return cast(TableInfo, self._connection.get(self._path))
 
     def delete(self) -> None:
-        if self.version is not None:
-            raise Invalid("A single version cannot be deleted, only the whole table.")
-        self._connection.send("DELETE", self._path)
+        self._connection.send("DELETE", self._path_to_change)
 
     def delete_property(self, name: str) -> None:
-        self._connection.send("DELETE", f"{self._path}/properties/{escaped(name)}")
+        self._connection.send("DELETE", f"{self._path_to_change}/properties/{escaped(name)}")
+
+    def delete_rows(self, filter: str) -> RunInfo:
+        """Publish a version without the rows for which an expression is true."""
+        return self.start_delete_rows(filter).wait()
+
+    def start_delete_rows(self, filter: str) -> Run:
+        run = self._connection.send("POST", f"{self._path_to_change}/deletions", {"filter": filter})
+        return Run(self._connection, run["id"])
 
     def load(
         self, data: Source, /, *, on_progress: OnProgress | None = None, **options: Any
@@ -90,16 +96,13 @@ class Table:
 
         It all becomes one version. `options` are the API's, such as `mode`, `src` and `dst`.
         """
-        body = body_of(data)
-        params = {"filename": body.filename} | given(**options)
-        headers = given(**{"Idempotency-Key": idempotency_key})
-        if body.size is not None:
-            headers["Content-Length"] = str(body.size)
-        content = body.reporting(on_bytes)
-        run = self._connection.exchange(
-            "POST", f"{self._path}/imports", params, content=content, headers=headers
-        )
+        path = f"{self._path_to_change}/imports"
+        run = upload(self._connection, path, data, options, on_bytes, idempotency_key)
         return Run(self._connection, run["id"])
+
+    def preview_load(self, data: Source, /, **options: Any) -> Json:
+        """How an import would read a sample of up to 64 MB. Nothing is stored."""
+        return upload(self._connection, f"{self._path}/imports/preview", data, options)
 
     def row(self, id: Id) -> Row:
         """One vertex's row. Raises `NotFound` if it has none."""
@@ -175,6 +178,11 @@ class Table:
     ) -> "pd.DataFrame":
         return as_frame(self.to_arrow(match, filter=filter, order=order))
 
+    def distribution(self, column: str) -> Json:
+        """A histogram of a column's numbers or, for a group's id, of the groups' sizes."""
+        path = f"{self._path}/distribution"
+        return cast(Json, self._connection.get(path, column=column, version=self.version))
+
     def versions(self) -> list[VersionInfo]:
         """The kept versions, newest first."""
         return list(self._connection.items(f"{self._path}/versions"))
@@ -207,6 +215,12 @@ class Table:
         """A shortest path between two vertices, over the edges that this result's run saw."""
         params = {"source": source, "target": target, "version": self.version}
         return cast(Explanation, self._connection.get(f"{self._path}/explanation", **params))
+
+    @property
+    def _path_to_change(self) -> str:
+        if self.version is not None:
+            raise Invalid("A single version cannot be changed. Use the table without at().")
+        return self._path
 
     def _criteria(self, match: Match, filter: str | None, order: str | None) -> Json:
         if None in (match or {}).values():

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Union
+from typing import IO, TYPE_CHECKING, Any, Union, cast
 
+from graphmill.client.connection import Connection, given
 from graphmill.client.downloads import OnBytes
+from graphmill.client.records import Json
 from graphmill.errors import Conflict, Invalid, quoted
 
 if TYPE_CHECKING:
@@ -40,7 +42,24 @@ class Body:
                 on_bytes(sent, self.size)
 
 
-def body_of(source: Source) -> Body:
+def upload(
+    connection: Connection,
+    path: str,
+    source: Source,
+    options: Json,
+    on_bytes: OnBytes | None = None,
+    idempotency_key: str | None = None,
+) -> Json:
+    body = _body_of(source)
+    params = {"filename": body.filename} | given(**options)
+    headers = given(**{"Idempotency-Key": idempotency_key})
+    if body.size is not None:
+        headers["Content-Length"] = str(body.size)
+    content = body.reporting(on_bytes)
+    return cast(Json, connection.exchange("POST", path, params, content=content, headers=headers))
+
+
+def _body_of(source: Source) -> Body:
     if isinstance(source, (str, Path)):
         return _of_paths([Path(source)])
     if isinstance(source, bytes):
