@@ -1,6 +1,7 @@
 """Several files in one upload, such as a folder of Parquet parts, sent as a tar or zip archive."""
 
 import tarfile
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile
         members = _zip_members(upload.path)
     else:
         return [upload]
+    folder = Path(tempfile.mkdtemp(dir=scratch))
     files, unpacked = [], 0
     try:
         for number, (name, stream) in enumerate(members):
@@ -30,9 +32,9 @@ def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile
                 raise TooLarge(
                     f"{upload.title} has over {MAX_MEMBERS:,} files. Send fewer at once."
                 )
-            if _is_bookkeeping(name):
+            if is_bookkeeping(name):
                 continue
-            files.append(InputFile(scratch / f"member-{number}", name))
+            files.append(InputFile(folder / str(number), name))
             with files[-1].path.open("wb") as output:
                 while chunk := stream.read(1 << 20):
                     if (unpacked := unpacked + output.write(chunk)) > max_bytes:
@@ -44,7 +46,7 @@ def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile
     return sorted(files, key=lambda file: file.name)
 
 
-def _is_bookkeeping(name: str) -> bool:
+def is_bookkeeping(name: str) -> bool:
     """Such as Spark's `_SUCCESS` and `.crc` files, and `__MACOSX/`."""
     return any(part[0] in "._" and part != ".." for part in PurePosixPath(name).parts)
 

@@ -1,9 +1,11 @@
 """The run that turns an uploaded file into a new version of a table, whole or not at all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+from sqlmodel import Session
 
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import find_table
@@ -28,7 +30,7 @@ _READ_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class _Order:
+class Order:
     """With no `layout`, the file declares the table."""
 
     options: ImportOptions
@@ -39,26 +41,37 @@ class _Order:
 
 
 @dataclass(frozen=True)
-class _Loaded:
+class Loaded:
     layout: Layout
     declares: bool
+    append: bool
     segments: list[str]
     summary: dict[str, Any]
 
 
-def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
-    options = ImportOptions(**run.definition)
-    target = find_target(transaction, run.graph_id, run.table, options)
-    table = find_table(transaction, run.graph_id, run.table)
-    layout = Layout(**table.layout) if table and target.properties is not None else None
+def plan_import(
+    store: Store, session: Session, graph_id: int, table: str, options: ImportOptions
+) -> Order:
+    target = find_target(session, graph_id, table, options)
+    record = find_table(session, graph_id, table)
+    layout = Layout(**record.layout) if record and target.properties is not None else None
     settings = store.settings
-    return _Order(options, target, layout, settings.segment_mb * 2**20, settings.max_upload_bytes)
+    return Order(options, target, layout, settings.segment_mb * 2**20, settings.max_upload_bytes)
 
 
-def _execute(order: _Order, attempt: Attempt) -> _Loaded:
-    attempt.stage("read", 0)
+def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> Order:
+    return plan_import(store, transaction, run.graph_id, run.table, ImportOptions(**run.definition))
+
+
+def _execute(order: Order, attempt: Attempt) -> Loaded:
     upload = InputFile(spooled_file(attempt.folders, attempt.run_id), order.options.filename)
-    files = files_in(upload, attempt.scratch, order.max_bytes)
+    return load_files(order, [upload], attempt)
+
+
+def load_files(order: Order, given: Sequence[InputFile], attempt: Attempt) -> Loaded:
+    """Each of the files may be an archive of more."""
+    attempt.stage("read", 0)
+    files = [file for each in given for file in files_in(each, attempt.scratch, order.max_bytes)]
     reader = RowReader(files, order.target, order.options.reading, attempt.scratch, order.max_bytes)
     try:
         segments = _load(order, reader, attempt)
@@ -70,15 +83,17 @@ def _execute(order: _Order, attempt: Attempt) -> _Loaded:
         (folder := attempt.folders.reports / attempt.run_id).mkdir(exist_ok=True)
         rejected.replace(folder / REJECTED_FILE)
     if not loaded and order.options.mode == "replace" and not order.options.allow_empty:
+        subject = f"{given[0].title} has" if len(given) == 1 else "The files have"
         raise Invalid(
-            f"{upload.title} has no usable row ({report.rows_read:,} were read), so the table is "
+            f"{subject} no usable row ({report.rows_read:,} were read), so the table is "
             "left as it was. To empty it, set allow_empty=true."
         )
     summary = {"rows_loaded": loaded, **report.dict()}
-    return _Loaded(_layout(order, reader), order.layout is None, segments, summary)
+    append = order.options.mode != "replace"
+    return Loaded(_layout(order, reader), order.layout is None, append, segments, summary)
 
 
-def _load(order: _Order, reader: RowReader, attempt: Attempt) -> list[str]:
+def _load(order: Order, reader: RowReader, attempt: Attempt) -> list[str]:
     """Cuts a segment whenever the rows in hand fill the memory budget."""
     layout, segments = _layout(order, reader), []
     batches: list[pa.RecordBatch] = []
@@ -107,7 +122,7 @@ def _load(order: _Order, reader: RowReader, attempt: Attempt) -> list[str]:
     return segments
 
 
-def _layout(order: _Order, reader: RowReader) -> Layout:
+def _layout(order: Order, reader: RowReader) -> Layout:
     ends = zip(order.target.ends, reader.key_types)
     return order.layout or Layout(
         shape="vertices" if len(order.target.ends) == 1 else "edges",
@@ -118,7 +133,7 @@ def _layout(order: _Order, reader: RowReader) -> Layout:
     )
 
 
-def _commit(store: Store, transaction: Transaction, run: RunRecord, loaded: _Loaded) -> None:
+def publish_import(store: Store, transaction: Transaction, run: RunRecord, loaded: Loaded) -> None:
     table = find_table(transaction, run.graph_id, run.table)
     if table is None:
         table = _declare(transaction, run, loaded.layout)
@@ -130,8 +145,9 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, loaded: _Loa
         change_layout(store, transaction, table, loaded.layout)
     if not _fits(loaded.layout, table):
         raise _config_changed(table)
-    append = run.definition.get("mode") != "replace"
-    manifest = publish(store, transaction, table, "import", loaded.segments, append, run_id=run.id)
+    manifest = publish(
+        store, transaction, table, "import", loaded.segments, loaded.append, run_id=run.id
+    )
     run.version, run.summary = manifest.version, loaded.summary
     compact_if_due(store, transaction, table)
 
@@ -163,4 +179,4 @@ def _config_changed(table: TableRecord) -> Conflict:
     )
 
 
-IMPORT = Handler(_prepare, _execute, _commit)
+IMPORT = Handler(_prepare, _execute, publish_import)

@@ -39,6 +39,7 @@ class Upload:
         self._graph, self._key = graph, idempotency_key
         self._run_id, self._size, self._checksum, self._queued = queue.new_run_id(), 0, 0, False
         self._check_size(promised_bytes)
+        store.folders.require_room(promised_bytes)
         with store.catalog.read() as session:
             graph_id = get_graph(session, graph).id
             if self._key is None or session.get(Receipt, (graph_id, self._key)) is None:
@@ -54,6 +55,7 @@ class Upload:
             self._file.write(chunk)
             if self._key is not None:
                 self._checksum = zlib.crc32(chunk, self._checksum)
+        self._store.folders.require_room()
 
     def finish(self) -> str:
         """The id of the run. The file is on disk first, so a crash cannot lose a queued import."""
@@ -87,6 +89,7 @@ class Upload:
         return f"import:{graph_id}:{self._table}"
 
     def _check(self, session: Session, graph_id: int) -> None:
+        queue.require_place(session)
         target = find_target(session, graph_id, self._table, self._options)
         if self._options.mode is None and len(target.ends) == 2:
             table = find_table(session, graph_id, self._table)

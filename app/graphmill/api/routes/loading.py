@@ -1,6 +1,6 @@
 """Putting data in: imports of files, and small writes."""
 
-from fastapi import Depends, Header, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from graphmill.api.routing import Json, from_query, get_store, new_router, writer
@@ -55,6 +55,20 @@ async def import_file(
     finally:
         await run_in_threadpool(upload.close)
     return await answer_started(request, id, wait)
+
+
+@router.post("/graphs/{graph}/tables/{table}/imports/check", status_code=204, dependencies=_WRITER)
+def check_import(
+    graph: str,
+    table: Name,
+    options: ImportOptions = from_query(ImportOptions),
+    size: int = Query(0, ge=0, description="The file's size in bytes."),
+    idempotency_key: str | None = _IDEMPOTENCY_KEY,
+    store: Store = Depends(get_store),
+) -> Response:
+    """The refusal, if any, that an import would meet before its file is read. It takes no body."""
+    Upload(store, graph, table, options, size, idempotency_key).close()
+    return Response(status_code=204)
 
 
 @router.post("/graphs/{graph}/writes", response_model=Written, dependencies=_WRITER)
