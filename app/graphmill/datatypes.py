@@ -7,6 +7,7 @@ import pyarrow as pa
 
 KeyType = Literal["int64", "string"]
 ValueType = Literal["int64", "double", "string", "bool", "date", "timestamp"]
+IdStrategy = Literal["KEYS_AS_IDS", "PARTITIONED_IDS", "UNSTABLE_GENERATED_IDS"]
 
 ARROW_TYPES: dict[str, pa.DataType] = {
     "int64": pa.int64(),
