@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.driving import ADMIN_KEY
+from tests.driving import ADMIN_KEY, eventually
 
 WAIT_MS = 60_000
 _FLAGS = "disable-gpu disable-quic disable-background-networking disable-component-update"
@@ -50,7 +50,7 @@ class Tab:
         self.go(name)
 
     def field(self, label):
-        return self.page.locator(f'.field:visible:has(> span:first-child:text-is("{label}"), > span > label:text-is("{label}"))').last
+        return self.page.locator(f'.field:visible:has(:text-is("{label}"))').last
 
     def control(self, label):
         return self.field(label).locator("input, select, textarea").first
@@ -62,6 +62,23 @@ class Tab:
     def choose(self, label, option):
         self.control(label).select_option(label=option)
 
+    def tick(self, label):
+        self.page.locator(f'label.check:visible:has-text("{label}") input').first.click()
+
+    def attach(self, name, content):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        self.page.set_input_files("input[type=file]", file)
+
+    def fault(self, label):
+        """The message beside a field, for which the browser has logged the API's refusal."""
+        message = self.field(label).locator(".fault").inner_text()
+        self.was_refused()
+        return message
+
+    def was_refused(self):
+        eventually(lambda: self.page.title() and self.errors)
+        assert "the server responded with a status of 4" in self.errors.pop()
+
     def sees(self, text, within="body"):
         self.page.locator(within).locator(f"text={text} >> visible=true").first.wait_for()
 
@@ -69,4 +86,6 @@ class Tab:
         """The text of each cell, once the table has rows."""
         self.page.wait_for_selector(f"{within} tbody tr")
         rows = self.page.query_selector_all(f"{within} tbody tr")
-        return [[cell.inner_text().strip() for cell in row.query_selector_all("td")] for row in rows]
+        return [
+            [cell.inner_text().strip() for cell in row.query_selector_all("td")] for row in rows
+        ]

@@ -69,7 +69,9 @@ def csrf_token(token: str) -> str:
 
 def check_csrf(token: str, given: str) -> None:
     if not hmac.compare_digest(csrf_token(token).encode(), given.encode()):
-        raise Forbidden("The request does not come from this session's pages. Reload the page.")
+        raise Forbidden(
+            "The request lacks the session's CSRF token. Reload the page, or send a key."
+        )
 
 
 def _digest(purpose: _Purpose, token: str) -> str:

@@ -52,4 +52,6 @@ def run_service(settings: Settings, on_ready: Callable[[str], None]) -> None:
 
 def _invitation(app: FastAPI, url: str) -> str:
     minutes = LIFETIMES["link"].seconds // 60
-    return f"Open the console (this link works once, for {minutes} minutes): {sign_in_link(app, url)}"
+    return (
+        f"Open the console (this link works once, for {minutes} minutes): {sign_in_link(app, url)}"
+    )

@@ -1,5 +1,6 @@
 """Assembles the console, and mounts it beside the API."""
 
+import re
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,6 +16,9 @@ from graphmill.console.addresses import ROOT
 from graphmill.console.pages import graphs, jobs, overview, runs, signing, tables, tools
 from graphmill.console.rendering import Visit, render
 from graphmill.errors import GraphmillError, Unauthorized
+
+# Such a remedy is no use to someone in a browser.
+_API_ADVICE = re.compile(r" GET /\w+ lists [\w ]+\.$")
 
 
 class _Assets(StaticFiles):
@@ -53,7 +57,7 @@ def _show_problem(request: Request, error: Exception) -> Response:
         wanted = urlencode({"next": f"{page}?{query}" if query else page})
         return RedirectResponse(f"{ROOT}/sign-in?{wanted}", 303)
     if isinstance(error, GraphmillError):
-        status, message = error.status, str(error)
+        status, message = error.status, _API_ADVICE.sub("", str(error))
     elif isinstance(error, RequestValidationError):
         status, message = 422, f"The address has an unusable '{error.errors()[0]['loc'][-1]}'."
     elif isinstance(error, HTTPException):
@@ -61,7 +65,9 @@ def _show_problem(request: Request, error: Exception) -> Response:
     else:
         status, message = 500, "Graphmill failed. The server's log has the cause."
     visit: Visit | None = request.scope.get("visit")
-    show = render if visit is None else visit.page
-    response = show("problem.html", status=status, message=message)
+    if visit is None:
+        response = render("problem.html", status=status, message=message)
+    else:
+        response = visit.page("problem.html", status=status, message=message)
     response.status_code = status
     return response

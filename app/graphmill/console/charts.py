@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graphmill.console.addresses import to
 from graphmill.console.wording import brief, duration, figure
-from graphmill.query.distributions import Bin, Distribution
+from graphmill.query.distributions import Bin, Distribution, round_up
 from graphmill.runs.history import Run
 
 _TICKS = 6
@@ -40,19 +40,20 @@ class Chart:
 def histogram(found: Distribution) -> Chart:
     counts = [each.count for each in found.bins if each.count]
     most = max(counts, default=1)
-    is_log = most > _SKEW * min(counts, default=1)
+    is_log = most > (10 if found.scale == "log" else _SKEW) * min(counts, default=1)
     if is_log:
         powers = math.ceil(math.log10(most))
         marks = [10**power for power in range(powers, -1, -math.ceil(powers / 4))]
     else:
-        step = math.ceil(_round_up(most / 2))
+        step = round_up(math.ceil(most / 2))
         marks = [2 * step, step]
 
     def height(count: int) -> float:
-        share = math.log(3 * count, 3 * marks[0]) if is_log and count else count / marks[0]
+        share: float = math.log(3 * count, 3 * marks[0]) if is_log and count else count / marks[0]
         return 100 * share
 
-    every = math.ceil(len(found.bins) / _TICKS)
+    is_short = len(found.bins) <= _FEWEST_SLOTS and all(len(brief(b.low)) < 3 for b in found.bins)
+    every = 1 if is_short else math.ceil(len(found.bins) / _TICKS)
     bars = [
         Bar(
             height(each.count),
@@ -77,7 +78,7 @@ def trend(runs: Sequence[Run]) -> Chart:
         for run in reversed(runs)
         if run.status in ("succeeded", "failed") and (seconds := seconds_of(run)) is not None
     ]
-    top = 2 * _round_up(max([0.002, *(seconds for _, seconds in timed)]) / 2)
+    top = round_up(math.ceil(500 * max([0.002, *(seconds for _, seconds in timed)]))) / 500
     bars = [
         Bar(
             100 * seconds / top,
@@ -88,11 +89,6 @@ def trend(runs: Sequence[Run]) -> Chart:
         for run, seconds in timed
     ]
     return Chart(bars, [(100, duration(top)), (50, duration(top / 2))])
-
-
-def _round_up(value: float) -> float:
-    unit = 10.0 ** math.floor(math.log10(value))
-    return next(step * unit for step in (1, 1.5, 2, 3, 4, 5, 10) if step * unit >= value)
 
 
 def _span(bin: Bin) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from graphmill.console.inventory import Inventory
-from graphmill.query.pages import Criteria, Reading
 from graphmill.query.output import Row
+from graphmill.query.pages import Criteria, Reading
 from graphmill.tables.layout import Column, Layout
 from graphmill.tables.store import Store
 
@@ -58,7 +58,9 @@ def _steps(name: str, layout: Layout, row: Row) -> dict[str, str]:
     steps = {"One vertex": f"V({_key(row['id'])}).hasLabel({label})"}
     every = f"V().hasLabel({label})"
     for group in layout.group_columns[:1]:
-        match = json.dumps({"match": {group: row[group]}}, ensure_ascii=False, separators=(",", ":"))
+        match = json.dumps(
+            {"match": {group: row[group]}}, ensure_ascii=False, separators=(",", ":")
+        )
         steps["The members of a group"] = f"{every}.indexQuery({_text(match)}).limit(100)"
     if column := leading_column(layout):
         title, way = ("nearest", "incr") if column.unreachable else ("highest", "decr")

@@ -38,6 +38,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(to=addresses.to, api=addresses.api, INT64_MAX=INT64_MAX)
+_templates.tests["identifier"] = str.isidentifier
 # Key order is column order.
 _templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 for _filter in ("figure", "brief", "counted", "size", "duration", "relative", "heading"):

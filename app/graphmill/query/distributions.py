@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Invalid, quoted
-from graphmill.parallel import Array
+from graphmill.parallel import Array, parallel_map
 from graphmill.query.conditions import field_of
 from graphmill.query.output import FAR
 from graphmill.tables.columns import read_field, read_positions
@@ -18,6 +18,7 @@ from graphmill.tables.snapshot import Snapshot
 
 BINS = 40
 _LARGEST_GROUPS = 10
+_BLOCK = 1 << 17
 # Values are binned by their logarithm when the largest is this many times the median.
 _SKEW = 50
 
@@ -107,23 +108,39 @@ def _summarise(table: Snapshot, column: Column, values: Array) -> Distribution:
     values.partition(middle := (len(values) - 1) // 2)
     low, median, high = values.min().item(), values.item(middle), values.max().item()
     found.min, found.median, found.max = low, median, high
-    # Divided first, since the sum of large values could overflow.
-    found.mean = float(np.sum(values / len(values)))
     whole, positive = type(low) is int, _least_positive(values, low)
     if positive and high > _SKEW * max(median, positive):
         found.scale = "log"
         steps = np.geomspace(positive, high, BINS, endpoint=False).tolist()[1:]
         starts = [low, positive, *(map(round, steps) if whole else steps)]
     elif whole:
-        starts = list(range(low, high + 1, (high - low) // BINS + 1))
+        width = round_up((high - low) // BINS + 1)
+        starts = list(range(low - low % width, high + 1, width))
     else:
         starts = [low, *(low * (1 - at / BINS) + high * (at / BINS) for at in range(1, BINS))]
     starts = sorted({low, *(start for start in starts if low < start < high + whole)})
-    places = np.searchsorted(np.array(starts[1:], values.dtype), values, "right")
     highs = [*(start - whole for start in starts[1:]), high]
-    counts = np.bincount(places, minlength=len(starts)).tolist()
+    counts, found.mean = _tally(values, np.array(starts, values.dtype))
     found.bins = [Bin(low=a, high=b, count=n) for a, b, n in zip(starts, highs, counts)]
     return found
+
+
+def _tally(values: Array, starts: Array) -> tuple[list[int], float]:
+    """The count in each bin, and the mean, from blocks that stay in the processor's cache."""
+
+    def tally(first: int) -> tuple[list[int], float]:
+        block = values[first : first + _BLOCK]
+        # Divided first, since the sum of large values could overflow.
+        return [np.count_nonzero(block >= start) for start in starts], np.sum(block / len(values))
+
+    from_each_start, shares = zip(*parallel_map(tally, range(0, len(values), _BLOCK)))
+    return (-np.diff(np.sum(from_each_start, axis=0), append=0)).tolist(), float(sum(shares))
+
+
+def round_up(number: int) -> int:
+    """The first of 1, 2, 3, 4, 5, 10, 20, 30 and so on that is no less."""
+    unit: int = 10 ** (len(str(number)) - 1)
+    return next(step * unit for step in (1, 2, 3, 4, 5, 10) if step * unit >= number)
 
 
 def _least_positive(values: Array, low: float) -> float | None:

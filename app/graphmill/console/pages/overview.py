@@ -28,6 +28,7 @@ def overview(visit: Visit = VISIT) -> Response:
     graphs = [Inventory.of(store, name) for name in _graph_names(visit)]
     jobs = [(graph, job) for graph in graphs for job in graph.jobs]
     concerns = [(g.name, job, concern) for g, job in jobs if (concern := g.concern(job))]
+    concerns.sort(key=lambda found: found[2].kind == "stale")
     due = sorted((job.next_run_at, g.name, job.name) for g, job in jobs if job.next_run_at)
     running, queued, latest = (
         list_runs(store, RunSearch(status=status, limit=_LISTED), reached).data
@@ -39,7 +40,7 @@ def overview(visit: Visit = VISIT) -> Response:
         graphs=graphs,
         instance=describe_instance(store),
         usage=read_usage(store, Period(), reached),
-        concerns=sorted(concerns, key=lambda found: found[2].kind == "stale"),
+        concerns=concerns,
         upcoming=due[:_LISTED],
         runs=list(runs.values())[: max(_LISTED, len(running))],
     )

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from graphmill.console.rendering import VISIT, Visit
 from graphmill.formats.report import REJECTED_FILE
+from graphmill.graphs.graphs import read_graph
 from graphmill.imports.previews import first_rejected
 from graphmill.projection.census import Census
 from graphmill.runs.history import RunSearch, Status, get_run, list_runs, read_log
@@ -27,7 +28,7 @@ def runs(
 def runs_of_graph(
     graph: str, status: Status | None = None, cursor: str | None = CURSOR, visit: Visit = VISIT
 ) -> Response:
-    return _history(visit, graph, status, cursor)
+    return _history(visit, read_graph(visit.store, graph)["name"], status, cursor)
 
 
 @router.get("/runs/{id}")
@@ -46,7 +47,9 @@ def run(id: str, visit: Visit = VISIT) -> Response:
     )
 
 
-def _history(visit: Visit, graph: str | None, status: Status | None, cursor: str | None) -> Response:
-    search = RunSearch.construct(graph=graph, status=status, cursor=cursor, limit=RUNS_IN_PAGE)
+def _history(
+    visit: Visit, graph: str | None, status: Status | None, cursor: str | None
+) -> Response:
+    search = RunSearch(graph=graph, status=status, cursor=cursor, limit=RUNS_IN_PAGE)
     page = list_runs(visit.store, search, visit.principal.graphs)
     return visit.page("runs.html", graph, runs=page, status=status, statuses=get_args(Status))

@@ -4,13 +4,7 @@ from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import Field
 
 from graphmill.access.sessions import LIFETIMES
-from graphmill.api.routing import (
-    cookie_name,
-    parse_json,
-    read_body,
-    session_holder,
-    sessions_of,
-)
+from graphmill.api.routing import cookie_name, parse_json, read_body, session_holder, sessions_of
 from graphmill.console.rendering import render
 from graphmill.errors import Forbidden, Invalid, TooLarge
 from graphmill.inputs import Input

@@ -6,6 +6,8 @@ export const graph = document.querySelector("main").dataset.graph;
 export const UNREACHABLE = 2n ** 63n - 1n;
 
 const CSRF_TOKEN = document.querySelector("meta[name=csrf-token]")?.content;
+// Such a remedy is no use to someone in a browser.
+const API_ADVICE = / To change [\w ]+, use PUT\.$/;
 const NO_ANSWER = "The server did not answer. Check that it is running, and try again.";
 
 function address(root, steps, query) {
@@ -28,7 +30,13 @@ export function call(method, url, body, onProgress) {
       const isJson = request.getResponseHeader("Content-Type") === "application/json";
       const answer = isJson && request.responseText ? parse(request.responseText) : null;
       if (request.status < 400) resolve(answer);
-      else reject(new Error(answer?.error.message ?? `The server answered ${request.status}.`));
+      else
+        reject(
+          new Error(
+            answer?.error.message.replace(API_ADVICE, "") ??
+              `The server answered ${request.status}.`,
+          ),
+        );
     };
     if (body === undefined || body instanceof Blob) return request.send(body);
     request.setRequestHeader("Content-Type", "application/json");

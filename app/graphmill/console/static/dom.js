@@ -66,13 +66,21 @@ export function cell(value, column) {
 
 /** `heads` are th elements, and each row is a list of td elements. */
 export function table(heads, rows) {
-  const body = h("tbody", {}, rows.map((cells) => h("tr", {}, cells)));
+  const body = h(
+    "tbody",
+    {},
+    rows.map((cells) => h("tr", {}, cells)),
+  );
   const whole = h("table", { class: "data" }, h("thead", {}, h("tr", {}, heads)), body);
   return h("div", { class: "scroll" }, whole);
 }
 
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  h(
+    "dl",
+    { class: "facts" },
+    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
 
 export const notice = (text, tone = "failed") =>
   h("p", { class: `notice inset ${tone}`, role: "alert" }, text);

@@ -3,19 +3,30 @@
 import { counted, fill, set, svg } from "./dom.js";
 
 const MARGIN = 50;
+// With more links than this to a vertex, only those of the chosen one stand out.
+const DENSE = 3;
+const LETTER = { width: 9, height: 22 };
 const DRAG_PIXELS = 4;
-const PAN_KEYS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+const PAN_KEYS = {
+  ArrowLeft: [60, 0],
+  ArrowRight: [-60, 0],
+  ArrowUp: [0, 60],
+  ArrowDown: [0, -60],
+};
 const ZOOM_KEYS = { "+": 1.4, "=": 1.4, "-": 0.7 };
 
 function pathOf({ from, to }) {
-  if (from === to) return `M${from.x} ${from.y - from.radius} c26 -30 40 12 ${from.radius} ${from.radius}`;
+  if (from === to)
+    return `M${from.x} ${from.y - from.radius} c26 -30 40 12 ${from.radius} ${from.radius}`;
   const share = 1 - (to.radius + 1) / (Math.hypot(to.x - from.x, to.y - from.y) || 1);
   return `M${from.x} ${from.y} l${(to.x - from.x) * share} ${(to.y - from.y) * share}`;
 }
 
-function shortName(id) {
-  const key = [...id.slice(id.indexOf("#") + 1)];
-  return (key.length > 14 ? [...key.slice(0, 6), "…", ...key.slice(-5)] : key).join("");
+function shortened(name) {
+  const letters = [...name];
+  return (letters.length > 16 ? [...letters.slice(0, 8), "…", ...letters.slice(-4)] : letters).join(
+    "",
+  );
 }
 
 export class Drawing {
@@ -27,7 +38,11 @@ export class Drawing {
     const head = { id: "head", viewBox: "0 0 10 10", refX: 10, refY: 5, orient: "auto" };
     const headSize = { markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 7 };
     Object.assign(this, { element, onChoose, layer: svg("g") });
-    fill(element, svg("marker", { ...head, ...headSize }, svg("path", { d: "M0 1 10 5 0 9z" })), this.layer);
+    fill(
+      element,
+      svg("marker", { ...head, ...headSize }, svg("path", { d: "M0 1 10 5 0 9z" })),
+      this.layer,
+    );
     set(element, {
       onpointerdown: (event) => this.#drag(event),
       onkeydown: (event) => this.#press(event),
@@ -39,28 +54,45 @@ export class Drawing {
     });
   }
 
-  /** Vertices come with their place, `radius`, `hue` or `colour`, and whether to name them. */
+  /** Vertices come with their place, `radius`, `hue` or `colour`, and `name`. */
   show(vertices, links, chosen) {
     const hadFocus = this.layer.contains(document.activeElement);
-    Object.assign(this, { vertices, links });
+    Object.assign(this, { vertices, links, chosen });
     for (const link of links) {
-      const tone = link.isOnPath ? "path" : link.from === chosen || link.to === chosen ? "near" : "";
+      const tone = link.isOnPath
+        ? "path"
+        : link.from === chosen || link.to === chosen
+        ? "near"
+        : "";
       const title = svg("title", {}, `${link.label}: ${counted(link.count, "edge")}`);
-      link.element = svg("path", { class: `link ${tone}`, "marker-end": link.directed && "url(#head)" }, title);
+      link.element = svg(
+        "path",
+        { class: `link ${tone}`, "marker-end": link.directed && "url(#head)" },
+        title,
+      );
     }
     for (const vertex of vertices) {
-      const classes = ["vertex", `hue-${vertex.hue}`, vertex === chosen && "chosen", vertex.isNamed && "named"];
+      const classes = ["vertex", `hue-${vertex.hue}`, vertex === chosen && "chosen"];
       vertex.element = svg(
         "g",
-        { class: classes.filter(Boolean).join(" "), role: "button", tabindex: 0, "aria-label": vertex.id },
+        {
+          class: classes.filter(Boolean).join(" "),
+          role: "button",
+          tabindex: 0,
+          "aria-label": vertex.id,
+        },
         svg("title", {}, vertex.id),
         svg("circle", { r: vertex.radius }),
-        svg("text", { y: vertex.radius, dy: "1.2em" }, shortName(vertex.id)),
       );
+      vertex.caption = svg("text", { y: vertex.radius, dy: "1.15em" }, shortened(vertex.name));
       if (vertex.colour) vertex.element.style.setProperty("--hue", vertex.colour);
     }
-    const namedLast = [...vertices].sort((a, b) => a.isNamed - b.isNamed);
-    fill(this.layer, [...links, ...namedLast].map((each) => each.element));
+    this.element.classList.toggle("dense", links.length > DENSE * vertices.length);
+    fill(
+      this.layer,
+      [...links, ...vertices].map((each) => each.element),
+      vertices.map((each) => each.caption),
+    );
     this.#place();
     if (hadFocus) chosen?.element.focus({ preventScroll: true });
   }
@@ -69,8 +101,15 @@ export class Drawing {
     if (!this.vertices.length) return;
     const { width, height } = this.element.getBoundingClientRect();
     const [xs, ys] = ["x", "y"].map((axis) => this.vertices.map((vertex) => vertex[axis]));
-    const [left, right, top, bottom] = [xs, ys].flatMap((all) => [Math.min(...all), Math.max(...all)]);
-    const zoom = Math.min(1.5, (width - 2 * MARGIN) / (right - left), (height - 2 * MARGIN) / (bottom - top));
+    const [left, right, top, bottom] = [xs, ys].flatMap((all) => [
+      Math.min(...all),
+      Math.max(...all),
+    ]);
+    const zoom = Math.min(
+      1.5,
+      (width - 2 * MARGIN) / (right - left),
+      (height - 2 * MARGIN) / (bottom - top),
+    );
     this.#look((width - zoom * (left + right)) / 2, (height - zoom * (top + bottom)) / 2, zoom);
   }
 
@@ -82,12 +121,42 @@ export class Drawing {
 
   #look(x, y, zoom = this.view.zoom) {
     this.view = { x, y, zoom };
-    set(this.layer, { transform: `translate(${x} ${y}) scale(${zoom})` }).style.setProperty("--zoom", zoom);
+    set(this.layer, { transform: `translate(${x} ${y}) scale(${zoom})` }).style.setProperty(
+      "--zoom",
+      zoom,
+    );
+    this.#thinCaptions();
   }
 
   #place() {
     this.links.forEach((link) => set(link.element, { d: pathOf(link) }));
-    this.vertices.forEach(({ element, x, y }) => set(element, { transform: `translate(${x} ${y})` }));
+    for (const { element, caption, x, y } of this.vertices) {
+      [element, caption].forEach((part) => set(part, { transform: `translate(${x} ${y})` }));
+    }
+    this.#thinCaptions();
+  }
+
+  /** Where captions would overlap, the larger vertex keeps its own. Zooming in shows more. */
+  #thinCaptions() {
+    const { zoom } = this.view;
+    const weight = (vertex) => (vertex === this.chosen ? Infinity : vertex.radius);
+    const kept = [];
+    for (const { caption, x, y, radius } of [...this.vertices].sort(
+      (a, b) => weight(b) - weight(a),
+    )) {
+      const box = {
+        x: x * zoom,
+        y: (y + radius) * zoom,
+        reach: (LETTER.width * caption.textContent.length) / 2,
+      };
+      const isClear = kept.every(
+        (other) =>
+          Math.abs(other.x - box.x) > other.reach + box.reach ||
+          Math.abs(other.y - box.y) > LETTER.height,
+      );
+      if (isClear) kept.push(box);
+      set(caption, { visibility: !isClear && "hidden" });
+    }
   }
 
   #vertexAt({ target }) {
@@ -115,7 +184,11 @@ export class Drawing {
       const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
       if (!(hasMoved ||= Math.hypot(dx, dy) > DRAG_PIXELS)) return;
       if (!vertex) return this.#look(x + dx, y + dy);
-      Object.assign(vertex, { x: x + dx / this.view.zoom, y: y + dy / this.view.zoom, isPinned: true });
+      Object.assign(vertex, {
+        x: x + dx / this.view.zoom,
+        y: y + dy / this.view.zoom,
+        isPinned: true,
+      });
       this.#place();
     };
     this.element.onpointerup = this.element.onpointercancel = ({ type }) => {

@@ -7,7 +7,7 @@ import { arrange } from "./forces.js";
 import { setChoices } from "./forms.js";
 import { applyColours, applySizes } from "./looks.js";
 
-const [FIRST_STEP, STEP, GROUP, MOST] = [40, 20, 120, 500];
+const [FIRST_STEP, STEP, GROUP, MOST, PATH_ROW] = [30, 20, 80, 500, 10];
 
 const form = $("#explore");
 const asked = Object.fromEntries(new URLSearchParams(location.search));
@@ -16,11 +16,15 @@ const tableSteps = (name, ...rest) => ["graphs", graph, "tables", name, ...rest]
 const described = tables.filter((table) => table.id_fields[0] === "id" && table.row_count > 0);
 const results = described.filter((table) => table.job);
 const result = results.find((table) => table.name === asked.result);
-const groupColumn = (table) => table?.columns.find((column) => column.type === "id" && column.indexed);
+const groupColumn = (table) =>
+  table?.columns.find((column) => column.type === "id" && column.indexed);
+
+const edgeCount = (some) => some.reduce((sum, link) => sum + link.count, 0);
 
 const vertices = new Map();
 const drawing = new Drawing($("#drawing"), (vertex) => inTurn(() => expand(vertex)));
-let [links, path, story, chosen, edgeSets] = [[], [], ""];
+let [links, path, story, chosen] = [[], [], "", null];
+let edgeSets = asked.edges ? [asked.edges] : null;
 
 const labels = tables.filter((table) => table.kind === "vertex").map((table) => table.name);
 const measures = new Map([
@@ -44,7 +48,10 @@ function inTurn(step) {
   const alert = $(".notice.failed");
   turn = turn.then(step).then(
     () => (alert.hidden = true),
-    (error) => (fill(alert, error.message).hidden = false),
+    (error) => {
+      fill(alert, error.message).hidden = false;
+      if (!chosen) fill($("#caption"), "Nothing is drawn.");
+    },
   );
 }
 
@@ -52,14 +59,22 @@ function inTurn(step) {
 async function load({ ids = [...vertices.keys()], ...wanted }) {
   const request = { ids, edge_sets: edgeSets, ...wanted };
   const answer = await call("POST", api(["graphs", graph, "neighbourhood"]), request);
-  const added = answer.vertices.filter(({ id }) => !vertices.has(id)).map((each) => ({ ...each, rows: new Map() }));
+  const added = answer.vertices
+    .filter(({ id }) => !vertices.has(id))
+    .map((each) => ({ ...each, rows: new Map() }));
   const describe = async ({ name }) => {
-    const { data } = await call("POST", api(tableSteps(name, "lookup")), { ids: added.map(({ id }) => id) });
+    const { data } = await call("POST", api(tableSteps(name, "lookup")), {
+      ids: added.map(({ id }) => id),
+    });
     data.forEach((row, at) => row && added[at].rows.set(name, row));
   };
   if (added.length) await Promise.all(described.map(describe));
   added.forEach((vertex) => vertices.set(vertex.id, vertex));
-  links = answer.edges.map((edge) => ({ ...edge, from: vertices.get(edge.src), to: vertices.get(edge.dst) }));
+  links = answer.edges.map((edge) => ({
+    ...edge,
+    from: vertices.get(edge.src),
+    to: vertices.get(edge.dst),
+  }));
   return added;
 }
 
@@ -74,41 +89,51 @@ async function expand(vertex) {
 function draw() {
   const all = [...vertices.values()];
   const steps = new Set(path.map(({ label, src, dst }) => JSON.stringify([label, src, dst])));
-  links.forEach((link) => (link.isOnPath = steps.has(JSON.stringify([link.label, link.src, link.dst]))));
+  links.forEach(
+    (link) => (link.isOnPath = steps.has(JSON.stringify([link.label, link.src, link.dst]))),
+  );
   applySizes(all, measures.get($("#size").value).read);
+  const name = measures.get($("#name").value)?.read;
+  all.forEach((each) => (each.name = String(name?.(each) ?? each.id.replace(/^.*?#/, ""))));
   fill($("#legend"), applyColours(all, measures.get($("#colour").value)));
   drawing.show(all, links, chosen);
-  const edges = links.reduce((sum, link) => sum + link.count, 0);
   const hint = all.length < MOST ? "Click a vertex to add its neighbours." : "The drawing is full.";
-  fill($("#caption"), `${story} ${counted(all.length, "vertex", "vertices")} and ${counted(edges, "edge")}. ${hint}`);
+  fill(
+    $("#caption"),
+    `${story} ${counted(all.length, "vertex", "vertices")} and ${counted(
+      edgeCount(links),
+      "edge",
+    )}. ${hint}`,
+  );
   showChosen();
 }
 
 function showChosen() {
   const { id, degree, rows } = chosen;
-  const drawn = links.reduce((sum, link) => sum + link.count * ((link.from === chosen) + (link.to === chosen)), 0);
+  const own = links.filter(({ from, to }) => from === chosen || to === chosen);
+  // A degree counts a loop at both of its ends.
+  const total = degree - edgeCount(own.filter(({ from, to }) => from === to));
   const section = (...content) => h("section", { class: "padded stack" }, content);
-  const sections = described
+  const sections = [...new Set([...results, ...described])]
     .filter((table) => rows.has(table.name) && table.columns.length)
     .map(({ name, columns }) =>
       section(
         h("a", { href: page(tableSteps(name), { id }) }, name),
-        facts(columns.map((column) => [column.name, shown(rows.get(name)[column.name], column.name)])),
+        facts(
+          columns.map((column) => [column.name, shown(rows.get(name)[column.name], column.name)]),
+        ),
       ),
     );
   fill(
     $("#chosen"),
     section(
       h("h2", { class: "id" }, id),
-      h("p", { class: "dim" }, `${figure(drawn)} of its ${counted(degree, "edge")} drawn`),
-      vertices.keys().next().value !== id && h("a", { href: page(["graphs", graph, "explore"], { id }) }, "Start from here"),
+      h("p", { class: "dim" }, `${figure(edgeCount(own))} of its ${counted(total, "edge")} drawn`),
+      vertices.keys().next().value !== id &&
+        h("a", { href: page(["graphs", graph, "explore"], { id }) }, "Start from here"),
     ),
     sections,
   );
-}
-
-async function startAtVertex(id) {
-  await load({ around: [id], limit: FIRST_STEP });
 }
 
 /** A small group is drawn whole, with what links it; a large one from its first member outwards. */
@@ -117,20 +142,31 @@ async function startAtGroup(id) {
   const { data, next_cursor } = await call("GET", api(tableSteps(result.name, "rows"), query));
   if (!data.length) throw new Error(`${result.name} has no group ${id}.`);
   const members = data.map((row) => row.id);
-  story = next_cursor ? "Part of a large group:" : `A group of ${members.length}, with its neighbours:`;
-  await load(next_cursor ? { around: members.slice(0, 1), hops: 4, limit: GROUP } : { around: members, limit: GROUP });
+  story = next_cursor
+    ? "Part of a large group:"
+    : `A group of ${members.length}, with its neighbours:`;
+  await load(
+    next_cursor
+      ? { around: members.slice(0, 1), hops: 4, limit: GROUP }
+      : { around: members, limit: GROUP },
+  );
 }
 
 async function startAtPath(source, target) {
-  if (!result) throw new Error("A path is traced over the edges that a job's run saw. Run a job first.");
+  if (!result)
+    throw new Error("A path is traced over the edges that a job's run saw. Run a job first.");
   const found = await call("GET", api(tableSteps(result.name, "explanation"), { source, target }));
   if (!found.found) throw new Error(found.message);
   const ids = found.vertices.slice(0, GROUP);
   const weight = found.edges[0]?.weight == null ? "" : ` Its weight is ${found.distance}.`;
   story = `${found.message}${weight}${found.vertices.length > GROUP ? " Its start:" : ""}`;
   path = found.edges;
-  await load({ ids, around: ids, limit: Math.min(GROUP, 3 * ids.length) });
-  ids.forEach((id, at) => Object.assign(vertices.get(id), { x: 130 * (at - ids.length / 2), y: 50 * (at % 2), isPinned: true }));
+  await load({ ids });
+  ids.forEach((id, at) => {
+    const [row, column] = [Math.floor(at / PATH_ROW), at % PATH_ROW];
+    const x = 120 * (row % 2 ? PATH_ROW - 1 - column : column);
+    Object.assign(vertices.get(id), { x, y: 140 * row + 50 * (column % 2), isPinned: true });
+  });
 }
 
 async function start() {
@@ -140,7 +176,7 @@ async function start() {
   }
   if (asked.group && groupColumn(result)) await startAtGroup(asked.group);
   else if (asked.target) await startAtPath(form.elements.id.value, asked.target);
-  else await startAtVertex(form.elements.id.value);
+  else await load({ around: [form.elements.id.value], limit: FIRST_STEP });
   [chosen] = vertices.values();
   arrange([...vertices.values()], links);
   draw();
@@ -148,11 +184,26 @@ async function start() {
 }
 
 function fillControls() {
-  const { id, target, result: seenBy } = form.elements;
+  const { id, target, edges, result: seenBy } = form.elements;
   id.value = asked.id?.trim() || asked.group || form.getAttribute("data-start");
   target.value = asked.target ?? "";
-  setChoices(seenBy, results.map((table) => [table.name, table.job]), asked.result);
-  target.oninput = () => (seenBy.closest("label").hidden = seenBy.disabled = !target.value || !results.length);
+  setChoices(
+    seenBy,
+    results.map((table) => [table.name, table.job]),
+    asked.result,
+  );
+  const edgeTables = tables.filter((table) => table.id_fields[0] === "src" && table.row_count > 0);
+  setChoices(
+    edges,
+    [["", "All imported edges"], ...edgeTables.map((table) => table.name)],
+    asked.edges,
+  );
+  const offer = (control, isOffered) =>
+    (control.closest("label").hidden = control.disabled = !isOffered);
+  target.oninput = () => {
+    offer(edges, !target.value && edgeTables.length > 1);
+    offer(seenBy, target.value && results.length > 0);
+  };
   target.oninput();
   const numeric = [...measures].filter(([, measure]) => measure.isNumeric).map(([name]) => name);
   const own = numeric.find((name) => name.startsWith(`${result?.name}.`));
@@ -161,11 +212,15 @@ function fillControls() {
   const colour = group && !(asked.group && labels.length > 1) ? group : isDistance ? own : "Label";
   setChoices($("#size"), numeric, own && !group && !isDistance ? own : "Degree");
   setChoices($("#colour"), [...measures.keys()], colour);
-  $("#size").onchange = $("#colour").onchange = () => chosen && draw();
+  const names = [...measures.keys()].filter((name) => name.includes("."));
+  const likely = names.find((name) => /\.(name|title|code)\b/i.test(name));
+  setChoices($("#name"), ["Key", ...names], likely);
+  $(".looks").onchange = () => chosen && draw();
 }
 
 for (const button of $$("[data-zoom]")) {
-  button.onclick = () => (button.dataset.zoom === "fit" ? drawing.fit() : drawing.zoom(+button.dataset.zoom));
+  button.onclick = () =>
+    button.dataset.zoom === "fit" ? drawing.fit() : drawing.zoom(+button.dataset.zoom);
 }
 fillControls();
 inTurn(start);

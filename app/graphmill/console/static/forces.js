@@ -6,12 +6,18 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /** Gives each vertex `x` and `y`. Those that have them already move little; pinned ones not at all. */
 export function arrange(vertices, links) {
-  const pairs = new Map(links.map(({ from, to }) => [JSON.stringify([from.id, to.id].sort()), [from, to]]));
+  const pairs = new Map(
+    links.map(({ from, to }) => [JSON.stringify([from.id, to.id].sort()), [from, to]]),
+  );
   const springs = [...pairs.values()].filter(([from, to]) => from !== to);
-  const bodies = new Map(vertices.map((vertex) => [vertex, { ties: 0, ease: "x" in vertex ? 0.25 : 1 }]));
+  const bodies = new Map(
+    vertices.map((vertex) => [vertex, { ties: 0, ease: "x" in vertex ? 0.25 : 1 }]),
+  );
   springs.flat().forEach((vertex) => bodies.get(vertex).ties++);
   vertices.forEach((vertex, at) => "x" in vertex || placeNew(vertex, at, springs));
-  const points = vertices.map((vertex) => Object.assign(bodies.get(vertex), { x: vertex.x, y: vertex.y }));
+  const points = vertices.map((vertex) =>
+    Object.assign(bodies.get(vertex), { x: vertex.x, y: vertex.y }),
+  );
   const tied = springs.map((pair) => pair.map((vertex) => bodies.get(vertex)));
   for (let round = 0; round < ROUNDS; round++) {
     for (const point of points) Object.assign(point, { dx: -0.05 * point.x, dy: -0.09 * point.y });
@@ -31,7 +37,10 @@ function placeNew(vertex, at, springs) {
   const anchor = springs.find((pair) => pair.includes(vertex) && pair.some((end) => "x" in end));
   const { x, y } = anchor?.find((end) => end !== vertex) ?? { x: 0, y: 0 };
   const reach = anchor ? SPACING : SPACING * Math.sqrt(at);
-  Object.assign(vertex, { x: x + reach * Math.cos(at * GOLDEN_ANGLE), y: y + reach * Math.sin(at * GOLDEN_ANGLE) });
+  Object.assign(vertex, {
+    x: x + reach * Math.cos(at * GOLDEN_ANGLE),
+    y: y + reach * Math.sin(at * GOLDEN_ANGLE),
+  });
 }
 
 function repel(points) {

@@ -29,7 +29,12 @@ export function field(label, control, { help, blame, note } = {}) {
   const whole = h(
     "div",
     { class: "field" },
-    h("span", {}, h("label", { id, for: !isGroup && `${id}-control` }, label), note && h("small", {}, note)),
+    h(
+      "span",
+      {},
+      h("label", { id, for: !isGroup && `${id}-control` }, label),
+      note && h("small", {}, note),
+    ),
     set(control, { id: `${id}-control`, "aria-describedby": `${id}-help` }),
     help && h("span", { class: "help", id: `${id}-help` }, withCode(help)),
   );
@@ -50,7 +55,9 @@ export function clearFaults(form) {
 export function showFault(form, message) {
   // Faults in a request's shape come as sentences that each start with the path of their field.
   for (const sentence of message.split(/(?<=\.) (?=[\w.[\]]+: )/).reverse()) {
-    const blamed = $$(".field", form).find((each) => each.blame?.test(sentence) && !each.closest("[hidden]"));
+    const blamed = $$(".field", form).find(
+      (each) => each.blame?.test(sentence) && !each.closest("[hidden]"),
+    );
     if (!blamed) {
       fill($(".notice.failed", form), message).hidden = false;
       continue;

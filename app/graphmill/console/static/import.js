@@ -12,7 +12,8 @@ const form = $("#import");
 const controls = form.elements;
 const drop = $(".drop");
 const preview = $("#preview");
-const declaredTable = () => $$("#tables option").find((each) => each.value === controls.table.value.trim());
+const declaredTable = () =>
+  $$("#tables option").find((each) => each.value === controls.table.value.trim());
 
 let file, sample;
 // The properties that the file offers, with their types, and those that the user has unticked.
@@ -28,7 +29,8 @@ async function sampleOf({ name }) {
   if (/\.(csv|tsv|txt)\.gz$/i.test(name) && window.DecompressionStream) {
     const reader = file.stream().pipeThrough(new DecompressionStream("gzip")).getReader();
     let [body, chunk] = [new Blob()];
-    while (body.size < SAMPLE_BYTES && (chunk = (await reader.read()).value)) body = new Blob([body, chunk]);
+    while (body.size < SAMPLE_BYTES && (chunk = (await reader.read()).value))
+      body = new Blob([body, chunk]);
     reader.cancel();
     return { body, filename: name.slice(0, -3), partial: true };
   }
@@ -60,7 +62,8 @@ function chosenColumns() {
 
 const fetchPreview = latestOnly(async () => {
   const { body, ...about } = await sample;
-  if (body) return { ...(await call("POST", address(Object.entries(about), "preview"), body)), ...about };
+  if (body)
+    return { ...(await call("POST", address(Object.entries(about), "preview"), body)), ...about };
 });
 
 async function showPreview() {
@@ -68,52 +71,88 @@ async function showPreview() {
   let content;
   try {
     const answer = await fetchPreview();
-    content = answer ? describe(answer) : notice("This file is too large to preview. It can still be imported.", "");
+    content = answer
+      ? describe(answer)
+      : notice("This file is too large to preview. It can still be imported.", "");
   } catch (error) {
     content = notice(error.message);
   }
   fill(preview, h("header", {}, h("h2", {}, "Preview")), content);
 }
 
-function describe({ problem, file_columns, key_types, properties, rows, rejected, report, partial }) {
+function describe({
+  problem,
+  file_columns,
+  key_types,
+  properties,
+  rows,
+  rejected,
+  report,
+  partial,
+}) {
   const named = file_columns.map((name, at) => name || String(at + 1));
-  fill($("#columns"), named.map((value) => h("option", { value })));
+  fill(
+    $("#columns"),
+    named.map((value) => h("option", { value })),
+  );
   offered = properties;
   leftOut.forEach((name) => name in offered || leftOut.delete(name));
   if (problem) {
     const columns = named.map((name) => [" ", h("span", { class: "tag" }, name)]);
-    return [notice(problem, "stale"), named.length > 0 && h("p", { class: "toolbar dim" }, "Its columns:", columns)];
+    return [
+      notice(problem, "stale"),
+      named.length > 0 && h("p", { class: "toolbar dim" }, "Its columns:", columns),
+    ];
   }
   const [{ format, separator, header, roles }] = report.files;
   for (const [role, column] of Object.entries(roles)) controls[role].placeholder = column;
-  const labels = Object.entries(key_types).map(([label, type]) => `${label} (${type} keys)`);
-  const separated = `Separated by ${SEPARATORS[separator] ?? separator}, ${header ? "with" : "without"} a header`;
+  const labels = Object.entries(key_types).map(
+    ([label, type]) => ` The keys of ${label} are ${type}.`,
+  );
+  const separated = `Separated by ${SEPARATORS[separator] ?? separator}, ${
+    header ? "with" : "without"
+  } a header`;
   const lines = [
-    `${separator ? separated : `A ${format} file`}. ${counted(report.rows_read, "row")}${partial ? " in the part read" : ""},` +
-      ` of ${labels.join(" and ")}.`,
-    report.ignored_columns.length > 0 && ` Not in the table, so left out: ${report.ignored_columns.join(", ")}.`,
+    `${partial ? "Judged by its first " : ""}${counted(report.rows_read, "row")}. `,
+    `${separator ? separated : `A ${format} file`}.`,
+    labels,
+    report.ignored_columns.length > 0 &&
+      ` Not in the table, so left out: ${report.ignored_columns.join(", ")}.`,
     report.missing_columns.length > 0 && ` Not in the file: ${report.missing_columns.join(", ")}.`,
     Object.entries(report.renamed_columns).map(([old, name]) => ` ${old} becomes ${name}.`),
   ];
-  return [h("p", { class: "toolbar dim" }, h("span", {}, lines)), rowsTable(rows, roles), rejections(report, rejected)];
+  return [
+    h("p", { class: "toolbar dim" }, h("span", {}, lines)),
+    rowsTable(rows, roles),
+    rejections(report, rejected),
+  ];
 }
 
 function rowsTable(rows, roles) {
   const names = [...(roles.key ? ["id"] : ["src", "dst"]), ...Object.keys(offered)];
   const toggle = (name) => (event) => {
     event.stopPropagation();
-    if (!event.target.checked && leftOut.size + 1 === Object.keys(offered).length) event.target.checked = true;
+    if (!event.target.checked && leftOut.size + 1 === Object.keys(offered).length)
+      event.target.checked = true;
     leftOut[event.target.checked ? "delete" : "add"](name);
     const cells = $$(`td:nth-child(${names.indexOf(name) + 1})`, event.target.closest("table"));
     cells.forEach((cell) => cell.classList.toggle("left-out", leftOut.has(name)));
   };
   const head = (name) => {
-    if (Object.hasOwn(ROLES, name)) return [roles[name] ?? roles.key, h("small", {}, `the ${ROLES[name]}`)];
+    if (Object.hasOwn(ROLES, name))
+      return [roles[name] ?? roles.key, h("small", {}, `the ${ROLES[name]}`)];
     const box = checkbox(!leftOut.has(name), { onchange: toggle(name), title: "Load this column" });
-    return [Object.keys(offered).length > 1 ? check(name, box) : name, h("small", {}, offered[name])];
+    return [
+      Object.keys(offered).length > 1 ? check(name, box) : name,
+      h("small", {}, offered[name]),
+    ];
   };
   const cell = (row, name) =>
-    h("td", { class: leftOut.has(name) && "left-out" }, h("span", { class: "clip" }, shown(row[name])));
+    h(
+      "td",
+      { class: leftOut.has(name) && "left-out" },
+      h("span", { class: "clip" }, shown(row[name])),
+    );
   return table(
     names.map((name) => h("th", {}, head(name))),
     rows.map((row) => names.map((name) => cell(row, name))),
@@ -122,7 +161,9 @@ function rowsTable(rows, roles) {
 
 function rejections({ bad_rows_skipped: bad, rows_with_empty_end: empty }, rejected) {
   if (!rejected.length) return null;
-  const fate = controls.on_error.checked ? "will be set aside" : "would fail the import, unless set aside";
+  const fate = controls.on_error.checked
+    ? "will be set aside"
+    : "would fail the import, unless set aside";
   const text = [
     bad > 0 && `${counted(bad, "bad row")} ${fate}. `,
     empty > 0 && `${counted(empty, "row")} with an empty key will be set aside.`,
@@ -132,7 +173,13 @@ function rejections({ bad_rows_skipped: bad, rows_with_empty_end: empty }, rejec
     h("td", {}, h("code", { class: "clip" }, row.slice(0, 300))),
     h("td", { class: "wrap" }, reason),
   ];
-  return [notice(text, "stale"), table(["Line", "Row", "Reason"].map((name) => h("th", {}, name)), rejected.map(cells))];
+  return [
+    notice(text, "stale"),
+    table(
+      ["Line", "Row", "Reason"].map((name) => h("th", {}, name)),
+      rejected.map(cells),
+    ),
+  ];
 }
 
 function choose(chosen) {
@@ -140,7 +187,10 @@ function choose(chosen) {
   file = chosen;
   sample = sampleOf(file);
   leftOut.clear();
-  const stem = file.name.split(".")[0].replace(/[^\w-]+/g, "_").replace(/^(?![a-z_])/i, "_");
+  const stem = file.name
+    .split(".")[0]
+    .replace(/[^\w-]+/g, "_")
+    .replace(/^(?![a-z_])/i, "_");
   controls.table.value = form.dataset.table || stem.slice(0, 100);
   drop.classList.add("filled");
   fill($("strong", drop), file.name);
@@ -167,7 +217,10 @@ onSubmit(form, async () => {
     throw new Error("Choose whether to add to the table's rows or to replace them.");
   }
   const sending = $("#sending");
-  const url = address([["filename", file.name], ...chosenColumns().map((name) => ["columns", name])]);
+  const url = address([
+    ["filename", file.name],
+    ...chosenColumns().map((name) => ["columns", name]),
+  ]);
   try {
     const run = await call("POST", url, file, (share) => {
       sending.hidden = false;

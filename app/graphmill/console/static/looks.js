@@ -5,8 +5,7 @@ import { h } from "./dom.js";
 import { isNumber } from "./json.js";
 
 const HUES = 8;
-const NAMED = 30;
-const [SMALLEST, LARGEST] = [5, 20];
+const [SMALLEST, LARGEST] = [9, 21];
 
 const isMeasured = (value) => isNumber(value) && value !== UNREACHABLE;
 const shade = (share) => `hsl(${175 + 75 * share} ${55 + 10 * share}% ${72 - 24 * share}%)`;
@@ -16,18 +15,21 @@ function scaleOf(values) {
   const sorted = values.filter(isMeasured).sort((a, b) => (a < b ? -1 : 1));
   const [least, greatest] = [sorted[0], sorted.at(-1)];
   const range = Number(greatest) - Number(least);
-  return { least, greatest, share: (value) => (range ? (Number(value) - Number(least)) / range : 0.3) };
+  return {
+    least,
+    greatest,
+    share: (value) => (range ? (Number(value) - Number(least)) / range : 0.3),
+  };
 }
 
-/** A vertex's area follows its value. The largest are named. */
+/** A vertex's area follows its value. */
 export function applySizes(vertices, read) {
   const { share } = scaleOf(vertices.map(read));
   for (const vertex of vertices) {
     const value = read(vertex);
-    vertex.radius = SMALLEST + (isMeasured(value) ? Math.sqrt(share(value)) * (LARGEST - SMALLEST) : 0);
+    vertex.radius =
+      SMALLEST + (isMeasured(value) ? Math.sqrt(share(value)) * (LARGEST - SMALLEST) : 0);
   }
-  const bySize = [...vertices].sort((a, b) => b.radius - a.radius);
-  bySize.forEach((vertex, rank) => (vertex.isNamed = rank < NAMED || Boolean(vertex.isPinned)));
 }
 
 /** Gives the entries of the legend. `known` are categories that keep their hue, in order. */
@@ -41,11 +43,15 @@ export function applyColours(vertices, { read, isNumeric, known = [] }) {
   if (isNumeric) {
     const { least, greatest, share } = scaleOf(values);
     vertices.forEach((vertex, at) => {
-      Object.assign(vertex, { hue: "none", colour: isMeasured(values[at]) && shade(share(values[at])) });
+      Object.assign(vertex, {
+        hue: "none",
+        colour: isMeasured(values[at]) && shade(share(values[at])),
+      });
     });
-    const brief = (value) => String(typeof value === "number" && value % 1 ? +value.toPrecision(3) : value);
+    const brief = (value) =>
+      String(typeof value === "number" && value % 1 ? +value.toPrecision(3) : value);
     const ends = [...new Set([least, greatest])].filter(isMeasured);
-    const rest = !values.every(isMeasured) && entry("no value", "none");
+    const rest = !values.every(isMeasured) && entry("none", "none");
     return [ends.map((value) => entry(brief(value), "none", shade(share(value)))), rest];
   }
   const counts = new Map();
@@ -53,7 +59,10 @@ export function applyColours(vertices, { read, isNumeric, known = [] }) {
   const commonest = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
   const hues = [...new Set([...known, ...commonest])].slice(0, HUES);
   vertices.forEach((vertex, at) => {
-    Object.assign(vertex, { hue: hues.includes(values[at]) ? hues.indexOf(values[at]) : "none", colour: null });
+    Object.assign(vertex, {
+      hue: hues.includes(values[at]) ? hues.indexOf(values[at]) : "none",
+      colour: null,
+    });
   });
   const rest = values.some((value) => !hues.includes(value)) && entry("other", "none");
   return [hues.map((value, hue) => counts.has(value) && entry(String(value), hue)), rest];

@@ -17,7 +17,9 @@ export async function refresh() {
     if (update && !update.isEqualNode(part)) part.replaceWith(update);
   }
   if (!focused.isConnected) {
-    $$("main a, main button").find((each) => each.isEqualNode(focused))?.focus();
+    $$("main a, main button")
+      .find((each) => each.isEqualNode(focused))
+      ?.focus();
   }
   $("main").dataset.refresh = $("main", fresh)?.dataset.refresh ?? IDLE_SECONDS;
 }
@@ -55,7 +57,10 @@ async function act(button) {
 
 async function confirmRun(job) {
   const steps = ["graphs", graph, "jobs", job];
-  const { vertices, edges, memory_bytes, seconds, cost } = await call("GET", api([...steps, "estimate"]));
+  const { vertices, edges, memory_bytes, seconds, cost } = await call(
+    "GET",
+    api([...steps, "estimate"]),
+  );
   const time = seconds < 1 ? "Under a second" : `About ${figure(Math.round(seconds))} s`;
   ask({
     title: `Run ${job}?`,
@@ -67,7 +72,11 @@ async function confirmRun(job) {
         ["Time", seconds === null ? "Known after the first run" : time],
         ["Cost", cost === null ? "None: no prices are set" : `About ${figure(cost)}`],
       ]),
-      h("p", { class: "help" }, "Estimated before filters. What is served stays until the run succeeds."),
+      h(
+        "p",
+        { class: "help" },
+        "Estimated before filters. What is served stays until the run succeeds.",
+      ),
     ],
     verb: "Start run",
     async action() {
@@ -81,7 +90,10 @@ function newGraph() {
   const name = input("", { placeholder: "social" });
   ask({
     title: "New graph",
-    content: field("Name", name, { help: "Letters, digits, `_` and `-`. It cannot change later.", blame: /./ }),
+    content: field("Name", name, {
+      help: "Letters, digits, `_` and `-`. It cannot change later.",
+      blame: /./,
+    }),
     verb: "Create graph",
     async action() {
       const created = await call("POST", api(["graphs"]), { name: name.value.trim() });

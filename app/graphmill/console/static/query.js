@@ -13,7 +13,8 @@ const fetchAnswer = latestOnly((request) => call("POST", api(["query"]), request
 
 /** Items are rows, bare values, or the one object of counts that groupCount gives. */
 function asRows(items) {
-  if (items.some((item) => item === null || typeof item !== "object")) return items.map((value) => ({ value }));
+  if (items.some((item) => item === null || typeof item !== "object"))
+    return items.map((value) => ({ value }));
   if (items.length !== 1 || typeof items[0].label === "string") return items;
   const groups = Object.entries(items[0]).map(([group, count]) => ({ group, count }));
   return groups.sort((a, b) => b.count - a.count).slice(0, 10 * PAGE_ITEMS);
@@ -24,7 +25,9 @@ function answerTable(rows) {
   const isNumeric = (name) => rows.some((row) => isNumber(row[name]));
   return table(
     columns.map((name) => h("th", { class: isNumeric(name) && "number" }, name)),
-    rows.map((row) => columns.map((name) => cell(Object.hasOwn(row, name) ? row[name] : undefined, name))),
+    rows.map((row) =>
+      columns.map((name) => cell(Object.hasOwn(row, name) ? row[name] : undefined, name)),
+    ),
   );
 }
 
@@ -34,12 +37,22 @@ async function run(query, cursor, skipped = 0) {
     const { data, next_cursor } = await fetchAnswer({ query, cursor, limit: PAGE_ITEMS });
     const took = h("span", { class: "dim" }, `${Math.round(performance.now() - started)} ms`);
     const rows = asRows(data);
-    const span = skipped || next_cursor ? `Rows ${skipped + 1} to ${skipped + data.length}` : counted(rows.length, "row");
+    const span =
+      skipped || next_cursor
+        ? `Rows ${skipped + 1} to ${skipped + data.length}`
+        : counted(rows.length, "row");
     const more = () => run(query, next_cursor, skipped + data.length);
     fill(
       $("#answer"),
-      h("header", {}, h("h2", {}, rows.length === 10 * PAGE_ITEMS ? `The first ${span}` : span), took),
-      rows.length ? answerTable(rows) : h("p", { class: "padded dim" }, "Nothing matches. An id is written label#key."),
+      h(
+        "header",
+        {},
+        h("h2", {}, rows.length === 10 * PAGE_ITEMS ? `The first ${span}` : span),
+        took,
+      ),
+      rows.length
+        ? answerTable(rows)
+        : h("p", { class: "padded dim" }, "Nothing matches. An id is written label#key."),
       next_cursor && h("footer", {}, h("button", { class: "small", onclick: more }, "Next page")),
     );
   } catch (error) {

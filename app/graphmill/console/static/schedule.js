@@ -4,12 +4,25 @@ import { api, call, latestOnly } from "./api.js";
 import { fill, h } from "./dom.js";
 import { field, input, select } from "./forms.js";
 
-const KINDS = [["", "Only by hand"], ["daily_at", "Every day"], ["cron", "On a cron schedule"]];
+const KINDS = [
+  ["", "Only by hand"],
+  ["daily_at", "Every day"],
+  ["cron", "On a cron schedule"],
+];
 
-const fetchTimes = latestOnly((schedule) => call("POST", api(["schedules", "preview"]), { schedule, count: 3 }));
+const fetchTimes = latestOnly((schedule) =>
+  call("POST", api(["schedules", "preview"]), { schedule, count: 3 }),
+);
 
 function inZone(time, timeZone) {
-  const parts = { weekday: "short", day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
+  const parts = {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    year: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+  };
   return new Date(time).toLocaleString("en-GB", { ...parts, timeZone, timeZoneName: "short" });
 }
 
@@ -19,8 +32,12 @@ export function scheduleFields(saved) {
     daily_at: input(saved?.daily_at?.replace(/^\d:/, "0$&") ?? "02:30", { type: "time" }),
     cron: input(saved?.cron ?? "0 * * * *"),
   };
-  const zone = input(saved?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone, { list: "zones" });
-  const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value }));
+  const zone = input(saved?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone, {
+    list: "zones",
+  });
+  const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) =>
+    h("option", { value }),
+  );
   const fields = {
     daily_at: field("At", when.daily_at, { blame: /^schedule(?!\.timezone)/ }),
     cron: field("Cron expression", when.cron, {
@@ -37,7 +54,8 @@ export function scheduleFields(saved) {
     h("div", { class: "field" }, h("span", {}, "Next runs"), times),
     h("datalist", { id: "zones" }, zones),
   );
-  const read = () => (kind.value ? { [kind.value]: when[kind.value].value, timezone: zone.value.trim() } : null);
+  const read = () =>
+    kind.value ? { [kind.value]: when[kind.value].value, timezone: zone.value.trim() } : null;
 
   async function update() {
     const schedule = read();
@@ -46,7 +64,10 @@ export function scheduleFields(saved) {
     if (!schedule) return;
     try {
       const { data } = await fetchTimes(schedule);
-      fill(times, data.map((time) => h("li", {}, inZone(time, schedule.timezone))));
+      fill(
+        times,
+        data.map((time) => h("li", {}, inZone(time, schedule.timezone))),
+      );
     } catch (error) {
       fill(times, h("li", { class: "fell" }, error.message.replace(/^[\w.]+: /, "")));
     }
