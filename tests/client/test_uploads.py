@@ -128,3 +128,12 @@ def test_a_preview_stores_nothing(handle):
     preview = handle.table("knows").preview_load(b"to;from\n1;2\n")
     assert preview["report"]["files"][0]["roles"] == {"src": "from", "dst": "to"}
     assert handle.tables() == []
+
+
+@pytest.mark.parametrize("wrap", [bytes, io.BytesIO])
+def test_a_long_upload_is_refused_before_any_of_it_is_sent(wrap, handle):
+    table, sent = handle.table("knows"), []
+    table.load(b"src,dst\n1,2\n")
+    with pytest.raises(Invalid, match="mode=append"):
+        table.load(wrap(b"1,2\n" * 500_000), on_bytes=lambda *sizes: sent.append(sizes))
+    assert sent == []

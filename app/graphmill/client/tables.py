@@ -97,7 +97,9 @@ class Table:
         It all becomes one version. `options` are the API's, such as `mode`, `src` and `dst`.
         """
         path = f"{self._path_to_change}/imports"
-        run = upload(self._connection, path, data, options, on_bytes, idempotency_key)
+        run = upload(
+            self._connection, path, data, options, on_bytes, idempotency_key, f"{path}/check"
+        )
         return Run(self._connection, run["id"])
 
     def preview_load(self, data: Source, /, **options: Any) -> Json:

@@ -49,10 +49,14 @@ def upload(
     options: Json,
     on_bytes: OnBytes | None = None,
     idempotency_key: str | None = None,
+    check_path: str | None = None,
 ) -> Json:
+    """httpx hears a refusal only once it has sent everything, so a long body is checked first."""
     body = _body_of(source)
     params = {"filename": body.filename} | given(**options)
     headers = given(**{"Idempotency-Key": idempotency_key})
+    if check_path and (body.size is None or body.size > _CHUNK_BYTES):
+        connection.exchange("POST", check_path, params | {"size": body.size}, headers=headers)
     if body.size is not None:
         headers["Content-Length"] = str(body.size)
     content = body.reporting(on_bytes)
