@@ -8,11 +8,13 @@ LOCK := requirements.lock
 # The lock constrains the build tools too. Older pip releases read only the first variable.
 INSTALL := PIP_CONSTRAINT=$(LOCK) PIP_BUILD_CONSTRAINT=$(LOCK) $(BIN)/python -m pip install --quiet
 
-.PHONY: help demo test lint format bench lock
+.PHONY: help demo test chaos fuzz lint format bench lock
 
 help:
 	@echo "make demo    Start the service with a sample graph and three jobs"
 	@echo "make test    Run the tests"
+	@echo "make chaos   Kill the processes of a busy instance 200 times, on each database"
+	@echo "make fuzz    Send generated requests to every route, and mangled text to every parser"
 	@echo "make lint    Check style and types"
 	@echo "make format  Rewrite the code in the project's style"
 	@echo "make bench   Run the benchmarks"
@@ -23,6 +25,12 @@ demo: $(VENV)/.has-runtime
 
 test: $(VENV)/.has-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+chaos: $(VENV)/.has-dev
+	$(BIN)/python -m pytest tests/chaos -p tests.no_skips --capture=no --kills=200 $(ARGS)
+
+fuzz: $(VENV)/.has-dev
+	$(BIN)/python -m pytest tests/fuzz --examples=300 $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/flake8

@@ -14,6 +14,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--postgresql", action="store_true", help="Give the shared server a PostgreSQL catalog."
     )
+    parser.addoption("--kills", type=int, default=10, help="How many the chaos test deals.")
+    parser.addoption("--seed", type=int, default=1, help="For the chaos test.")
+    parser.addoption("--examples", type=int, default=15, help="For each fuzzed route or parser.")
 
 
 @pytest.fixture(scope="session")

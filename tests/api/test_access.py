@@ -6,7 +6,7 @@ import pytest
 from tests.driving import ADMIN_KEY, answer, connect, refusal
 
 # Routes that change nothing, whatever their method; and those that only an admin may call.
-READS = re.compile(r"^get |/lookup$|/query$|/schedules/preview$")
+READS = re.compile(r"^get |/lookup$|/neighbourhood$|/query$|/schedules/preview$")
 ADMINS = re.compile(
     r"/keys|/webhooks|/audit|/erasures"
     r"|^post .*/graphs$|^(put|delete) .*/graphs/\{graph\}$|^delete .*/tables/\{table\}"

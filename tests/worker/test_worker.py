@@ -2,56 +2,17 @@
 
 import os
 import signal
+import sqlite3
 import time
+from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
 
-from tests.driving import Graph, answer, eventually
-
-ENDLESS = {"maxIteration": 10**9, "tolerance": 0}
-
-
-def descendants(pid):
-    found = []
-    for file in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in map(int, file.read_text().split()):
-            found += [child, *descendants(child)]
-    return found
-
-
-def run_processes(server):
-    """A run's process leads a process group."""
-    return [pid for pid in descendants(server.process.pid) if os.getpgid(pid) == pid]
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
-
-
-def change(graph, parameters):
-    job = answer(graph.get("/jobs/ranks"))
-    answer(graph.put("/jobs/ranks", job | {"parameters": parameters}))
-
-
-def start_endless(graph):
-    change(graph, ENDLESS)
-    path = "/runs/" + answer(graph.post("/jobs/ranks/runs"), 202)["id"]
-    eventually(lambda: answer(graph.api.get(path))["stage"] == "compute")
-    return path
-
-
-@pytest.fixture
-def ranked(own_server):
-    graph = Graph(own_server.start(run_slots=1, lease_seconds=2).api, "g")
-    graph.load("knows", "src,dst\n1,2\n2,1\n2,3\n")
-    graph.define("ranks", "pagerank", ["knows"])
-    graph.run("ranks")
-    return graph
+from tests.driving import answer, eventually
+from tests.processes import Worker, descendants, is_gone, run_processes
+from tests.worker.ranking import change, log_of, start_endless, wait_for
 
 
 def test_a_cancel_or_a_crash_ends_that_run_and_nothing_else(own_server, ranked):
@@ -83,6 +44,70 @@ def test_a_run_that_the_service_took_down_with_it_is_tried_again(own_server, ran
     own_server.start()
     run = answer(ranked.api.get(path, params={"wait": 60}))
     assert (run["status"], run["attempt"]) == ("succeeded", 2)
+
+
+def test_a_run_that_keeps_being_killed_is_retried_after_longer_pauses_and_then_fails(
+    own_server, ranked
+):
+    path = start_endless(ranked)
+    for attempt in range(1, 5):
+        wait_for(ranked, path, attempt=attempt, stage="compute")
+        os.kill(*run_processes(own_server), signal.SIGKILL)
+    run = wait_for(ranked, path, status="failed")
+    assert "killed" in run["error"] and "attempt 4, the last" in run["error"]
+    lines = answer(ranked.api.get(f"{path}/log"))["data"]
+    turns = [
+        line for line in lines if "tried again" in line["message"] or "Attempt" in line["message"]
+    ]
+    times = [datetime.fromisoformat(line["time"][:-1]) for line in turns]
+    for pause, line, killed, again in zip((0.05, 0.2, 0.8), turns[1::2], times[1::2], times[2::2]):
+        assert f"in {pause} s" in line["message"]
+        assert (again - killed).total_seconds() > pause - 0.01
+
+
+def test_a_stopped_service_lets_a_run_finish_if_it_can(own_server, ranked):
+    own_server.stop()
+    own_server.start(shutdown_seconds=50)
+    change(ranked, {"maxIteration": 10**5, "tolerance": 0})
+    path = "/runs/" + answer(ranked.post("/jobs/ranks/runs"), 202)["id"]
+    eventually(lambda: answer(ranked.api.get(path))["status"] != "queued")
+    own_server.stop()
+    assert own_server.process.returncode == 0
+    own_server.start(run_slots=0)
+    run = answer(ranked.api.get(path))
+    assert (run["status"], run["attempt"]) == ("succeeded", 1)
+
+
+def test_a_worker_that_lost_its_lease_cannot_publish(own_server, ranked):
+    own_server.stop()
+    own_server.start(run_slots=0)
+    with Worker(own_server, "stalled") as stalled:
+        (child,) = eventually(lambda: run_processes(stalled))
+        ranked.run("ranks")
+        versions = len(answer(ranked.get("/tables/ranks_result/versions"))["data"])
+        os.kill(child, signal.SIGSTOP)
+        path = "/runs/" + answer(ranked.post("/jobs/ranks/runs"), 202)["id"]
+        wait_for(ranked, path, status="running")
+        # Held so that the worker is not stopped in the middle of a transaction.
+        with closing(sqlite3.connect(own_server.data_dir / "catalog.db", 60)) as catalog:
+            catalog.execute("BEGIN IMMEDIATE")
+            stalled.process.send_signal(signal.SIGSTOP)
+            eventually(lambda: all_stopped(stalled.process.pid))
+        os.kill(child, signal.SIGCONT)
+        try:
+            with Worker(own_server, "fresh") as fresh:
+                run = wait_for(ranked, path, status="succeeded")
+        finally:
+            stalled.process.send_signal(signal.SIGCONT)
+    assert run["attempt"] == 2 and run["worker"].endswith(f":{fresh.process.pid}")
+    assert "stopped answering" in log_of(ranked, run)
+    assert answer(ranked.api.get(path)) == run
+    assert len(answer(ranked.get("/tables/ranks_result/versions"))["data"]) == versions + 1
+
+
+def all_stopped(pid):
+    stats = Path(f"/proc/{pid}/task").glob("*/stat")
+    return all(stat.read_text().rpartition(")")[2].split()[0] == "T" for stat in stats)
 
 
 def test_a_slot_that_passed_while_the_service_was_down_gives_one_run(own_server, ranked):

@@ -1,5 +1,6 @@
 """The catalog in a PostgreSQL database, for processes on several hosts."""
 
+import logging
 import ssl
 from typing import Any
 
@@ -31,6 +32,8 @@ class Postgresql:
 
     def __init__(self, url: str) -> None:
         address, options = _read_url(url)
+        # pg8000 1.29 fails to close a connection that is cut off, and the pool logs each trace.
+        logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
         self.engine = _engine(address, options, pool_size=4, max_overflow=6)
         # The clock is read inside transactions, and in the event loop, so it never waits for them.
         self._clock_engine = _engine(address, options, pool_size=2, max_overflow=0)

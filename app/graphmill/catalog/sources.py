@@ -33,7 +33,8 @@ class SourceRecord(SQLModel, table=True):
     next_fire_at: datetime | None = _optional(UtcTime, index=True)
     # Of the options and the table's layout, when it last loaded.
     fingerprint: str | None = _optional(Text)
-    # The latest day that it has loaded, from which an append makes up for missed ones.
+    # The days that it has covered. An append makes up for those missed since, and a reload for all.
+    first_day: date | None = _optional(sa.Date)
     last_day: date | None = _optional(sa.Date)
     created_at: datetime = _required(UtcTime, factory=utc_now)
 

@@ -26,8 +26,21 @@ def open_store(settings: Settings, upgrade: bool = True) -> Store:
     if marked is None and not upgrade:
         raise Conflict(f"{root} is not a Graphmill data directory. Name one with --data-dir.")
     if marked and settings.database_url is None and not (root / CATALOG_FILE).exists():
-        raise _strangers(root)
+        raise Conflict(
+            f"{root} has no {CATALOG_FILE}. If its catalog is in PostgreSQL, set "
+            "GRAPHMILL_DATABASE_URL. If the file is lost, restore a backup."
+        )
     store = Store(settings)
+    try:
+        _join(store, upgrade)
+    except BaseException:
+        store.catalog.close()
+        raise
+    return store
+
+
+def _join(store: Store, upgrade: bool) -> None:
+    root = store.folders.root
     if upgrade:
         migrate(store.catalog)
     with store.catalog.write() as transaction:
@@ -38,7 +51,9 @@ def open_store(settings: Settings, upgrade: bool = True) -> Store:
             write_mark(root, clock.instance)
         elif marked != clock.instance:
             raise _strangers(root)
-    return store
+        if clock.seq == 0:
+            # From now on, no other folder can join this catalog.
+            transaction.tick()
 
 
 def read_mark(root: Path) -> str | None:

@@ -1,0 +1,67 @@
+"""Worker processes, commands run beside a server, and a look at the processes under one."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tests.driving import START_SECONDS, Server, eventually
+
+COMMAND = [sys.executable, "-m", "graphmill"]
+
+
+class Worker(Server):
+    """`graphmill worker`, with a server's data and settings."""
+
+    def __init__(self, server, name="worker", **settings):
+        super().__init__(server.log.parent, **server.settings | {"run_slots": 1} | settings)
+        self.log = server.log.with_name(f"{name}.log")
+
+    def start(self):
+        with self.log.open("a") as log:
+            seen = log.tell()
+            self.process = subprocess.Popen(
+                [*COMMAND, "worker"], env=self.environment, stdout=log, stderr=log
+            )
+
+        def is_working():
+            assert self.process.poll() is None, self.log.read_text()
+            return b"is working" in self.log.read_bytes()[seen:]
+
+        eventually(is_working, START_SECONDS)
+        return self
+
+
+def command(server, *arguments):
+    """Run a command to its end, with a server's settings."""
+    line = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        line, env=server.environment, capture_output=True, text=True, timeout=START_SECONDS
+    )
+
+
+def descendants(pid):
+    found = []
+    with suppress(OSError):
+        for file in Path(f"/proc/{pid}/task").glob("*/children"):
+            with suppress(OSError):
+                for child in map(int, file.read_text().split()):
+                    found += [child, *descendants(child)]
+    return found
+
+
+def run_processes(server):
+    """A run's process leads a process group."""
+    found = []
+    for pid in descendants(server.process.pid):
+        with suppress(ProcessLookupError):
+            found += [pid] * (os.getpgid(pid) == pid)
+    return found
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
