@@ -9,6 +9,8 @@ def threads(request, monkeypatch):
         for name, value in {
             "parallel._GRAIN": 2,
             "projection.filters._BATCH_ROWS": 7,
+            "olap.graph._CHUNK_STEPS": 1,
+            "olap.graph._MAX_CHUNKS": 4,
             "engines.networkit._GRAIN": 1,
             "engines.networkit_format._BLOCK_ITEMS": 5,
             "engines.pulling._BLOCK_EDGES": 5,

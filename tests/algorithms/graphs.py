@@ -77,6 +77,11 @@ class Result:
         rows = np.arange(self.table.size)
         return dict(zip(*(self.table.column(field, rows).to_pylist() for field in ("id", name))))
 
+    def rows(self):
+        """Every row as a tuple of its fields, in stored order."""
+        rows = np.arange(self.table.size)
+        return list(zip(*(self.table.column(name, rows).to_pylist() for name in self.table.fields)))
+
 
 def run(tables, algorithm, edge_sets=("e",), now=NOW, **fields):
     """Check a task, run it on only the tables that its plan names, and read the result back."""
@@ -89,7 +94,7 @@ def run(tables, algorithm, edge_sets=("e",), now=NOW, **fields):
         stored = open_segment(Path(folder, "result"))
     assert outcome.layout == plan.layout
     assert outcome.summary.keys() == plan.blank_summary.keys()
-    assert list(stored.orders) == plan.layout.ranked_columns
+    assert sorted(stored.orders) == sorted(plan.layout.ranked_columns)
     return Result(snapshot("result", outcome.layout, stored), outcome.summary)
 
 

@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel
+import pyarrow as pa
+from pydantic import BaseModel, ConstrainedInt
 
-from graphmill.inputs import Input
+from graphmill.datatypes import INT64_MAX
+from graphmill.errors import quoted
+from graphmill.inputs import Input, Key
 from graphmill.parallel import Array
 from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
@@ -24,6 +27,25 @@ def _camel_case(name: str) -> str:
     return first + "".join(word.title() for word in rest)
 
 
+class VertexId(Key):
+    """A parameter that names a vertex. Its label and key are checked when the job is saved."""
+
+    @classmethod
+    def check(cls, value: object) -> str:
+        label, mark, key = value.partition("#") if isinstance(value, str) else ("", "", "")
+        if not mark:
+            raise ValueError(f"{quoted(value)} is not an id of the form label#key")
+        return f"{label}#{Key.check(key)}"
+
+    @classmethod
+    def __modify_schema__(cls, field_schema: dict[str, Any]) -> None:
+        field_schema.update(type="string", format="vertex-id")
+
+
+class Seed(ConstrainedInt):
+    strict, ge, le = True, 0, INT64_MAX
+
+
 class Parameters(Input):
     """The base of an algorithm's parameters, which users write in camelCase."""
 
@@ -33,6 +55,10 @@ class Parameters(Input):
 
     def check(self, scope: Scope) -> None:
         """Raise `Invalid` for a value that does not fit the selected tables."""
+        for name, declared in self.__fields__.items():
+            if declared.type_ is VertexId and (value := getattr(self, name)) is not None:
+                for id in [value] if isinstance(value, str) else value:
+                    scope.check_vertex(*id.partition("#")[::2], role=declared.alias)
 
     def engines(self, offered: Sequence[str]) -> Sequence[str]:
         """Those of the algorithm's engines that can run it with these values."""
@@ -52,6 +78,10 @@ class Context:
     previous: Snapshot | None = None
     next_entity_id: int = 1
 
+    def computing(self, share: float = 0.0) -> None:
+        """Report that the computation has begun, and the share of it that is done."""
+        self.stage("compute", 0.2 + 0.65 * share)
+
 
 @dataclass(frozen=True)
 class Size:
@@ -64,11 +94,15 @@ class Size:
 
 @dataclass(frozen=True)
 class Answer:
-    """A value in each column for each of `keys`. An id column holds uint32 positions in them."""
+    """A value in each column for each row. An id column holds uint32 positions in `keys`.
+
+    The rows are `keys`, or else the pairs of positions in `ends`, which may come in any order.
+    """
 
     keys: KeyIndex
-    columns: Mapping[str, Array]
+    columns: Mapping[str, Array | pa.Array]
     summary: BaseModel
+    ends: tuple[Array, Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +123,8 @@ class Algorithm(Generic[_Parameters]):
 
     The first of `engines` is the default. `run` is given the engine's name and is never given an
     empty graph, whose summary is the defaults of `summary`. `memory` is the bytes that `run` and
-    its result need on that engine, beyond the projection.
+    its result need on that engine, beyond the projection. A result whose `shape` is "edges" has
+    `src` and `dst` in place of `id`. A new `revision` makes a scheduled job run on unchanged data.
     """
 
     name: str
@@ -103,6 +138,17 @@ class Algorithm(Generic[_Parameters]):
     memory: Callable[[_Parameters, Size, str], int]
     run: Callable[[Projection, _Parameters, str, Context], Answer]
     route: Callable[[Projection, _Parameters], Route] = field(default=lambda *_: Route())
+    shape: Literal["vertices", "edges"] = "vertices"
+    revision: str = ""
+
+    @property
+    def usual_columns(self) -> Sequence[Column]:
+        """The columns with default parameters and no weights."""
+        return self.columns(self.parameters.construct(), Scope([], [], {}, [], {}))
+
+
+def ignoring_direction(graph: Projection, parameters: Parameters) -> Route:
+    return Route(directed=False)
 
 
 AnyAlgorithm = Algorithm[Any]

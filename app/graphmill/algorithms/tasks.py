@@ -5,20 +5,19 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from pydantic import BaseModel, Field, StrictStr, ValidationError
 
 from graphmill.algorithms.catalogue import find_algorithm
-from graphmill.algorithms.declaration import Answer, AnyAlgorithm, Context, Parameters
+from graphmill.algorithms.declaration import AnyAlgorithm, Context, Parameters
 from graphmill.algorithms.estimates import Estimate, estimate
+from graphmill.algorithms.includes import MAX_INCLUDED, Included, find_included, with_included
+from graphmill.algorithms.results import empty_answer, result_segment
 from graphmill.algorithms.stable_ids import EntityCounts, wants_stable_ids, with_entity_ids
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.projection.building import project
 from graphmill.projection.census import Census, take_census
 from graphmill.projection.scope import Scope, resolve
 from graphmill.projection.selection import Selection
-from graphmill.storage.indexes import column_order
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Layout
 from graphmill.tables.lineage import ENTITY_ID
@@ -43,6 +42,11 @@ class Task(Selection):
         default_factory=dict, description="The algorithm's parameters, in camelCase."
     )
     engine: StrictStr | None = Field(None, description="Defaults to the algorithm's first engine.")
+    include: list[StrictStr] = Field(
+        default_factory=list,
+        max_items=MAX_INCLUDED,
+        description="Vertex properties for the result to carry: `property`, or `table.column`.",
+    )
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Plan:
     uses_now: bool
     blank_summary: dict[str, Any]
     stable_ids: bool
+    revision: str
 
 
 @dataclass(frozen=True)
@@ -77,28 +82,46 @@ class BoundTask:
     parameters: Parameters
     engine: str
     scope: Scope
+    included: list[Included]
+
+    @property
+    def own_layout(self) -> Layout:
+        """The result's layout, less what is added to the algorithm's answer."""
+        columns = self.algorithm.columns(self.parameters, self.scope)
+        return Layout(shape=self.algorithm.shape, columns=tuple(columns))
 
     @property
     def layout(self) -> Layout:
-        columns = self.algorithm.columns(self.parameters, self.scope)
+        own = self.own_layout
         entity = [ENTITY_ID] if wants_stable_ids(self.parameters) else []
-        return Layout(shape="vertices", columns=(*columns, *entity))
+        added = [column for each in self.included for column in each.columns(own.shape).values()]
+        return Layout(shape=own.shape, columns=(*own.columns, *entity, *added))
+
+    @property
+    def uses(self) -> dict[str, list[str]]:
+        uses = self.scope.uses
+        for each in self.included:
+            for table in each.tables:
+                uses[table] = sorted({*uses.get(table, ()), each.stored})
+        return uses
 
 
 def check_task(task: Task, layouts: Mapping[str, Layout]) -> Plan:
     """Raise `Invalid` for all that can be known to be wrong from the graph's tables alone."""
     bound = _bind(task, layouts, datetime.now(timezone.utc))
     bound.parameters.check(bound.scope)
+    _refuse_clashes(bound.layout)
     stable_ids = wants_stable_ids(bound.parameters)
     counts = EntityCounts().dict() if stable_ids else {}
     return Plan(
-        uses=bound.scope.uses,
+        uses=bound.uses,
         layout=bound.layout,
         engine=bound.engine,
         parameters=bound.parameters.dict(by_alias=True),
         uses_now=bound.scope.uses_now,
         blank_summary=_summary(Census(), bound.algorithm.summary()) | counts,
         stable_ids=stable_ids,
+        revision=bound.algorithm.revision,
     )
 
 
@@ -120,20 +143,26 @@ def run_task(task: Task, tables: Mapping[str, Snapshot], context: Context) -> Ou
     if graph.vertex_count:
         answer = bound.algorithm.run(graph, bound.parameters, bound.engine, context)
     else:
-        types = {"id": np.uint32, "int64": np.int64, "double": np.float64, "bool": np.bool_}
-        nothing = {column.name: np.empty(0, types[column.type]) for column in layout.columns}
-        answer = Answer(graph.keys, nothing, bound.algorithm.summary())
+        answer = empty_answer(graph.keys, bound.own_layout, bound.algorithm.summary())
     context.stage("index", 0.85)
-    columns = {name: pa.array(values) for name, values in answer.columns.items()}
-    orders = {
-        name: column_order(columns[name]) for name in columns if name in layout.ranked_columns
-    }
-    segment = Segment(answer.keys, columns, orders=orders)
+    segment = result_segment(answer, bound.own_layout)
     summary = _summary(census, answer.summary)
-    if not wants_stable_ids(bound.parameters):
-        return Outcome(segment, layout, summary)
-    named = with_entity_ids(segment, layout, context.previous, context.next_entity_id)
-    return Outcome(named.segment, layout, summary | named.counts.dict(), named.next_entity_id)
+    next_entity_id = None
+    if wants_stable_ids(bound.parameters):
+        named = with_entity_ids(segment, layout, context.previous, context.next_entity_id)
+        segment, next_entity_id = named.segment, named.next_entity_id
+        summary |= named.counts.dict()
+    segment = with_included(segment, layout, bound.included, tables)
+    return Outcome(segment, layout, summary, next_entity_id)
+
+
+def _refuse_clashes(layout: Layout) -> None:
+    names = ["label", *layout.id_fields, *(column.name for column in layout.columns)]
+    for name in (name for place, name in enumerate(names) if name in names[:place]):
+        raise Invalid(
+            f"include would give the result two columns named '{name}'. List each property once, "
+            "and write one that clashes as table.column, which gives the column table_column."
+        )
 
 
 def _summary(census: Census, own: BaseModel) -> dict[str, Any]:
@@ -156,7 +185,9 @@ def _bind(task: Task, layouts: Mapping[str, Layout], now: datetime) -> BoundTask
             f"{algorithm.name} does not run on the engine {quoted(task.engine)}{how}. "
             f"{choices(task.engine, engines)}"
         )
-    return BoundTask(algorithm, parameters, task.engine or engines[0], resolve(task, layouts, now))
+    scope = resolve(task, layouts, now)
+    included = [find_included(name, scope, layouts) for name in task.include]
+    return BoundTask(algorithm, parameters, task.engine or engines[0], scope, included)
 
 
 def _read_parameters(algorithm: AnyAlgorithm, given: Mapping[str, Any]) -> Parameters:

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from sqlmodel import Session, col, select
 
-from graphmill.algorithms.tasks import Context, Plan, check_task, run_task
+from graphmill.algorithms.tasks import Context, Plan, check_task, estimate_task, run_task
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_table
 from graphmill.catalog.models import JobRecord, RunRecord, TableRecord
@@ -22,8 +22,8 @@ from graphmill.tables.layout import Layout
 from graphmill.tables.publishing import freeze, publish
 from graphmill.tables.store import Store, find_served
 
-# The parts of a definition that say when a job runs, and not what it gives.
-_TIMING = {"schedule", "after", "paused"}
+# The parts of a definition that say when and how a job runs, and not what it gives.
+_TIMING = {"schedule", "after", "paused", "limits"}
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _fingerprint(run: RunRecord, plan: Plan) -> str:
     """Compaction changes a table's segments but not its version, so only versions count."""
     what = {name: value for name, value in run.definition.items() if name not in _TIMING}
     inputs = [(table["table_id"], table["version"], table["layout"]) for table in run.inputs]
-    facts = what, inputs, run.started_at if plan.uses_now else None
+    facts = what, inputs, plan.revision, run.started_at if plan.uses_now else None
     return hashlib.sha256(orjson.dumps(facts, option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
@@ -132,4 +132,9 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, computed: _C
     run.summary = computed.summary
 
 
-ALGORITHM = Handler(_prepare, _execute, _commit)
+def _memory(store: Store, run: RunRecord, order: _Order) -> int:
+    tables = {table.name: store.thaw(table) for table in order.inputs}
+    return estimate_task(order.definition, tables).memory_bytes
+
+
+ALGORITHM = Handler(_prepare, _execute, _commit, _memory)

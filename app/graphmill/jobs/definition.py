@@ -7,6 +7,7 @@ from pydantic import Field, StrictBool, StrictStr, root_validator, validator
 from graphmill.algorithms.tasks import Task
 from graphmill.inputs import Name
 from graphmill.jobs.schedules import Schedule
+from graphmill.runs.limits import Limits
 
 # A job as it is read back has these too, and can be sent again as it is.
 _READ_ONLY = ("created_at", "next_run_at", "last_run")
@@ -25,6 +26,9 @@ class JobDefinition(Task):
         description="A condition on the run's summary, and the served version's as `previous`.",
     )
     paused: StrictBool = Field(False, description="Run only by hand.")
+    limits: Limits | None = Field(
+        None, description="Tighter limits on each of its runs than the instance's."
+    )
 
     class Config:
         schema_extra = {

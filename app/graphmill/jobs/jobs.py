@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlmodel import Session, col, select
 
 from graphmill.algorithms.tasks import Plan, check_task
+from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import find_table, get_graph, get_job, get_table, jobs_of, tables_of
 from graphmill.catalog.models import JobRecord, RunRecord, TableRecord, utc_now
@@ -34,10 +35,11 @@ def create_job(store: Store, graph: str, definition: JobDefinition) -> Job:
         graph_id = get_graph(transaction, graph).id
         named = JobRecord.graph_id == graph_id, JobRecord.name == definition.name
         if transaction.exec(select(JobRecord.id).where(*named)).first():
-            raise Conflict(f"Job '{definition.name}' exists. To change it, use PUT.")
+            raise Conflict(f"Job '{definition.name}' exists. Update it, or choose another name.")
         job = JobRecord(graph_id=graph_id, name=definition.name, definition={})
         transaction.add(job)
         _save(transaction, job, definition)
+        audit.record(transaction, "job.created", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
 
@@ -48,6 +50,7 @@ def update_job(store: Store, graph: str, name: str, definition: JobDefinition) -
         job = get_job(transaction, get_graph(transaction, graph).id, name)
         _save(transaction, job, definition)
         recheck_jobs(transaction, job.graph_id, reading=definition.result)
+        audit.record(transaction, "job.updated", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
 
@@ -55,6 +58,7 @@ def set_paused(store: Store, graph: str, name: str, paused: bool) -> Job:
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
         _save(transaction, job, JobDefinition(**job.definition | {"paused": paused}))
+        audit.record(transaction, "job.paused" if paused else "job.resumed", graph, name)
         return _describe(transaction, graph, job)
 
 
@@ -83,6 +87,7 @@ def delete_job(store: Store, graph: str, name: str) -> None:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
         drop_table(transaction, get_table(transaction, job.graph_id, job.definition["result"]))
         transaction.delete(job)
+        audit.record(transaction, "job.deleted", graph, name)
 
 
 def recheck_jobs(transaction: Transaction, graph_id: int, reading: str | None = None) -> None:

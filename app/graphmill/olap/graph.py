@@ -76,14 +76,12 @@ class Graph(
     @method
     def out_weights(self, vertex: int) -> Array:
         """The weight of each of `out_edges`; ones in a graph that has none."""
-        start, stop = _bounds(self.out_offsets, vertex)
-        return self.out_values[start:stop] if self.weighted else self.out_values[: stop - start]
+        return _weights(self.out_offsets, self.out_values, vertex)
 
     @method
     def in_weights(self, vertex: int) -> Array:
         """The weight of each of `in_edges`; ones in a graph that has none."""
-        start, stop = _bounds(self.in_offsets, vertex)
-        return self.in_values[start:stop] if self.weighted else self.in_values[: stop - start]
+        return _weights(self.in_offsets, self.in_values, vertex)
 
     @method
     def acquire_vertex_lock(self, vertex: int) -> None:
@@ -212,6 +210,13 @@ def _bounds(offsets: Array, vertex: int) -> tuple[int, int]:
     if not 0 <= vertex < len(offsets) - 1:
         raise IndexError("the graph has no such vertex")
     return offsets[np.uint64(vertex)], offsets[np.uint64(vertex) + np.uint64(1)]
+
+
+@function
+def _weights(offsets: Array, values: Array, vertex: int) -> Array:
+    start, stop = _bounds(offsets, vertex)
+    first = start if len(values) == offsets[-1] else 0
+    return values[first : first + stop - start]
 
 
 @function

@@ -7,7 +7,8 @@ chunks' totals are reduced in order, so a total is the same to the last bit at a
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, reduce as fold
+from functools import cache
+from functools import reduce as fold
 from types import FunctionType
 from typing import Any, Generic, TypeVar, cast
 
