@@ -24,6 +24,12 @@ class Settings(BaseSettings):
     admin_key: SecretStr | None = Field(
         None, description="The first admin key. By default, generated into `admin.key`."
     )
+    source_dir: Path | None = Field(
+        None, description="The folder whose files sources may read. By default, none."
+    )
+    connections_file: Path | None = Field(
+        None, description="The INI file of the databases and buckets that sources may read."
+    )
     log_format: Literal["text", "json"] = Field("text", description="`text` or `json`.")
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="`debug`, `info`, `warning` or `error`."
