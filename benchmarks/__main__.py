@@ -36,6 +36,7 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "small": (runs.small, ("small",), "a run beside the script as a process"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
+    "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),
     "growth": (growth.measure, ("social",), "ten times the edges; needs wrk"),
 }
 

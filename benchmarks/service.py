@@ -3,7 +3,6 @@
 import http.client
 import json
 import secrets
-import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -22,6 +21,7 @@ from benchmarks.load import Request, Target
 from benchmarks.results import progress, stages
 from benchmarks.servers import HOST, Server, serve
 from benchmarks.workloads import EdgeTable, Workload, define
+from graphmill.client.connection import open_http
 
 _WAIT_SECONDS = 600
 
@@ -83,6 +83,10 @@ class Graph:
         query = f'g("{self._name}").V("{vertex}").hasLabel("{job.name}_result")'
         return Request("/api/v1/query", {"query": query})
 
+    def members(self, component: str) -> Request:
+        match = quote(f"component_id:{component}", safe="")
+        return Request(f"{self._result(WCC)}/rows?match={match}&limit=10")
+
     def top_ten(self) -> Request:
         return Request(f"{self._result(PAGERANK)}/rows?order=-score&limit=10")
 
@@ -140,13 +144,10 @@ def graphmill(workload: Workload, verbose: bool) -> Iterator[Graph]:
     key = secrets.token_hex(16)
     with tempfile.TemporaryDirectory(prefix="server-", dir=workload.root) as folder:
         arguments = ["serve", "--data-dir", folder, "--port"]
-        with serve("graphmill", arguments, {"GRAPHMILL_ADMIN_KEY": key}) as server, httpx.Client(
-            base_url=server.url,
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=2 * _WAIT_SECONDS,
-            trust_env=False,
-            event_hooks={"response": [_send_at_once]},
+        with serve("graphmill", arguments, {"GRAPHMILL_ADMIN_KEY": key}) as server, open_http(
+            server.url, key, 2 * _WAIT_SECONDS
         ) as client:
+            client.base_url = server.url
             # A service runs for months, so what it loads on first use is neither timed nor counted.
             tiny = define(workload.name, workload.seed, 0.001, workload.root)
             warm_up = Graph(server, client, "warm_up", tiny, verbose=False)
@@ -155,12 +156,6 @@ def graphmill(workload: Workload, verbose: bool) -> Iterator[Graph]:
                 for job in JOBS:
                     warm_up.run(job)
             yield Graph(server, client, workload.name, workload, verbose)
-
-
-def _send_at_once(answer: httpx.Response) -> None:
-    """httpcore 0.15 leaves Nagle's algorithm on, which holds each later POST's body for 40 ms."""
-    connection = answer.extensions["network_stream"].get_extra_info("socket")
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def _config(name: str, workload: Workload) -> dict[str, object]:

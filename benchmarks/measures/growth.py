@@ -1,10 +1,12 @@
-"""Graphmill beside itself, on ten times the edges and vertices. Each size runs once."""
+"""Graphmill beside itself, on a larger graph or a larger result. Each size runs once."""
 
 import shutil
 import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+import pyarrow as pa
 
 from benchmarks import answers, load
 from benchmarks.errors import BenchmarkError
@@ -46,19 +48,43 @@ def measure(workload: Workload, plan: Plan) -> Iterator[Row]:
     yield runs.memory_row(what, name, [after.cost], after.budget_bytes, answers.UNCHECKED)
 
 
+def reads(workload: Workload, plan: Plan) -> Iterator[Row]:
+    """At the standard scale of accounts, the two results have just over 100,000 and 10M rows."""
+    (few, before), (many, after) = (_time_reads(workload.resized(by), plan) for by in (0.015, 1.5))
+    name, against = f"{workload.name}, {many:,} rows", f"{few:,} rows"
+    for title, delay in after.items():
+        yield Row(title, name, "ms", [delay], against, before[title], _UNCHANGED, True)
+
+
+def _time_reads(workload: Workload, plan: Plan) -> tuple[int, dict[str, float]]:
+    with graphmill(workload, verbose=not plan.baselines) as graph:
+        graph.replace()
+        for job in (WCC, PAGERANK):
+            graph.compute(job)
+        result = graph.export(WCC)
+        return len(result), _read_delays(graph, lookups.sample(result, workload.seed))
+
+
 def _observe(workload: Workload, plan: Plan) -> _Size:
     progress(f"  {workload.name}, {workload.edges:,} edges")
     with graphmill(workload, verbose=not plan.baselines) as graph:
         imported = graph.replace()
         cost = sum(map(graph.run, (WCC, SSSP, PAGERANK)), imported)
         result = graph.export(WCC)
-        ids = lookups.sample(result, workload.seed)["id"].to_pylist()
-        delays = {
-            "Point lookup": _read_ms(graph, [graph.point(WCC, vertex) for vertex in ids]),
-            "Top 10 by score": _read_ms(graph, [graph.top_ten()]),
-            "Write of one edge": _write_ms(graph, [vertex.partition("#")[2] for vertex in ids]),
-        }
+        rows = lookups.sample(result, workload.seed)
+        delays = _read_delays(graph, rows)
+        keys = [vertex.partition("#")[2] for vertex in rows["id"].to_pylist()]
+        delays["Write of one edge"] = _write_ms(graph, keys)
     return _Size(cost, runs.budget_bytes(workload, result), delays)
+
+
+def _read_delays(graph: Graph, rows: pa.Table) -> dict[str, float]:
+    ids, components = (rows[name].to_pylist() for name in ("id", "component_id"))
+    return {
+        "Point lookup": _read_ms(graph, [graph.point(WCC, vertex) for vertex in ids]),
+        "Index match": _read_ms(graph, list(map(graph.members, components))),
+        "Top 10 by score": _read_ms(graph, [graph.top_ten()]),
+    }
 
 
 def _read_ms(graph: Graph, requests: list[load.Request]) -> float:

@@ -15,7 +15,7 @@ from benchmarks.load import Request, Target
 from benchmarks.plan import Plan
 from benchmarks.results import Row
 from benchmarks.servers import serve
-from benchmarks.service import WCC, Graph, graphmill
+from benchmarks.service import PAGERANK, SSSP, WCC, Graph, graphmill
 from benchmarks.workloads import Workload
 
 _BATCH = 1_000
@@ -96,7 +96,8 @@ def _delay_row(
     def republish() -> None:
         deadline = time.monotonic() + load.SECONDS
         while time.monotonic() < deadline:
-            graph.run(WCC)
+            for job in (SSSP, PAGERANK, WCC):
+                graph.compute(job)
 
     idle = [graph.target.load(points, _DELAY_CONNECTIONS) for _ in range(repeats)]
     busy = [graph.target.load(points, _DELAY_CONNECTIONS, republish) for _ in range(repeats)]
