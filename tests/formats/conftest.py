@@ -3,6 +3,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pytest
 
+from graphmill.formats.opening import open_documents
+from graphmill.formats.scratch import Scratch
 from graphmill.formats.options import End, InputFile, ReadOptions, Target
 from graphmill.formats.rows import RowReader, TypesChanged
 
@@ -30,6 +32,7 @@ def load(tmp_path):
         properties=None,
         defaults=None,
         guessed=False,
+        directed=None,
         max_bytes=1 << 30,
         **options,
     ):
@@ -38,8 +41,10 @@ def load(tmp_path):
             files.append(InputFile(tmp_path / f"upload-{number}", name))
             files[-1].path.write_bytes(content.encode() if isinstance(content, str) else content)
         ends = tuple(End(label, key_type) for label in labels)
-        target = Target(ends, properties, defaults or {}, guessed)
-        reader = RowReader(files, target, ReadOptions(**options), tmp_path, max_bytes)
+        target = Target(ends, properties, defaults or {}, guessed, directed)
+        reading, scratch = ReadOptions(**options), Scratch(tmp_path, max_bytes)
+        sources = [each.read_for(target) for each in open_documents(files, reading, scratch)]
+        reader = RowReader(sources, target, reading, tmp_path / "rejected.csv")
         try:
             batches, passes = list(reader.batches(lambda share: None)), 1
         except TypesChanged:

@@ -43,7 +43,7 @@ def test_a_bad_value_is_named_with_its_row(load):
 
 def test_a_nested_column_must_be_left_out(load):
     content = parquet(src=[1], dst=[2], tags=[["a"]])
-    with pytest.raises(Invalid, match="column 'tags'.*columns="):
+    with pytest.raises(Invalid, match="column 'tags'.*exclude=tags"):
         load(content)
     assert load(content, columns=[]).rows == [(1, 2)]
 

@@ -88,6 +88,13 @@ class Cells:
                 found = found[same.to_numpy(zero_copy_only=False)]
         return found
 
+    def marked(self, marks: bytes) -> Array:
+        """Which rows begin with one of the marks, with no word right after it."""
+        found: Array = np.isin(self._data[self.starts], list(marks))
+        rows = np.flatnonzero(found & (self.lengths > 1))
+        found[rows] = np.isin(self._data[self.starts[rows] + 1], [*marks, _SPACE])
+        return found
+
     def row_text(self, rows: Array) -> pa.Array:
         """The given rows as the file has them."""
         starts = self.starts[rows]

@@ -18,14 +18,17 @@ import pyarrow.compute as pc
 
 from graphmill.errors import Invalid
 from graphmill.formats.cells import MISQUOTED, OVERLONG, UNCLOSED, Cells, Workspace
-from graphmill.formats.options import MAX_ROW_BYTES, InputFile, ReadOptions, Target
-from graphmill.formats.sniffing import LINE_END, sniff
-from graphmill.formats.sources import BLOCKS_PER_THREAD, Block, Faults, Result
+from graphmill.formats.decoding import LINE_END, undecodable
+from graphmill.formats.options import MAX_ROW_BYTES, InputFile
+from graphmill.formats.sources import BLOCKS_PER_THREAD, Block, Faults, Layout, Result
+from graphmill.formats.strays import TOTAL, UNITS, is_total, is_units
 from graphmill.formats.writing import as_text, concatenate
 from graphmill.parallel import Array, parallel_map, thread_count
 
 BLOCK_BYTES = 4 << 20
 SAMPLE_BYTES = 64 << 10
+_TAIL_BYTES = 4 << 10
+_STRAY_ROWS = 20
 _FAULTS = {
     UNCLOSED: f"a quote opens and is not closed within {MAX_ROW_BYTES:,} bytes. Close it, and "
     "double any quote inside a value.",
@@ -34,14 +37,31 @@ _FAULTS = {
 
 
 class _Block:
-    def __init__(self, cells: Cells, width: int, header: list[str] | None) -> None:
+    """`strays` says what is wrong with the rows that begin at some offsets."""
+
+    def __init__(
+        self, cells: Cells, layout: Layout, header: list[str] | None, strays: dict[int, str]
+    ) -> None:
         self._cells = cells
         self.padded = cells.quoted
         self.malformed: list[Faults] = []
-        self._rows: Array | slice = slice(None)
+        width = len(layout.names)
         misfits = (cells.counts < width) | (cells.extents > width)
-        if misfits.any():
-            rows = np.flatnonzero(misfits)
+        # Lines that are no rows, and then also rows that are malformed.
+        self._out = np.zeros_like(misfits)
+        if layout.tag:
+            self._out |= cells.marked(b"c")
+        elif layout.commented or misfits.any():
+            self._out |= cells.marked(b"#%") & (misfits | layout.commented)
+        self.row_count = len(misfits) - int(np.count_nonzero(self._out))
+        if layout.tag:
+            fitting = np.flatnonzero(~misfits)
+            others = pc.not_equal(cells.text(0, fitting), layout.tag).fill_null(True)
+            reason = f"the line does not begin with '{layout.tag}', as the first edge's does."
+            self._reject(fitting[np.asarray(others)], reason)
+        for start, reason in strays.items():
+            self._reject(np.flatnonzero(cells.starts == start), reason)
+        if misfits.any() and len(rows := np.flatnonzero(misfits & ~self._out)):
             reasons = pc.if_else(
                 pa.array(cells.counts[rows] == MISQUOTED),
                 "text follows a closing quote. Double any quote inside a quoted value.",
@@ -52,11 +72,15 @@ class _Block:
                 ),
             )
             self.malformed.append(self._faults(rows, reasons))
-            self._rows = np.flatnonzero(~misfits)
-        if header and len(repeats := cells.rows_like(header)):
+            self._out[rows] = True
+        if header:
             reason = "the header comes again. Remove it, or import the parts as separate files."
-            self.malformed.append(self._faults(repeats, pa.repeat(reason, len(repeats))))
-            self._rows = np.setdiff1d(np.flatnonzero(~misfits), repeats)
+            self._reject(cells.rows_like(header), reason)
+        self._rows: Array | slice = np.flatnonzero(~self._out) if self._out.any() else slice(None)
+
+    @property
+    def lines(self) -> Array:
+        return np.array(self._cells.lines[self._rows], np.int64)
 
     def column(self, index: int, integers: bool) -> pa.Array:
         numbers = self._cells.integers(index, self._rows) if integers else None
@@ -64,6 +88,11 @@ class _Block:
 
     def faults(self, rows: Array, reasons: pa.Array) -> Faults:
         return self._faults(rows if isinstance(self._rows, slice) else self._rows[rows], reasons)
+
+    def _reject(self, rows: Array, reason: str) -> None:
+        if len(rows := rows[~self._out[rows]]):
+            self.malformed.append(self._faults(rows, pa.repeat(reason, len(rows))))
+            self._out[rows] = True
 
     def _faults(self, rows: Array, reasons: pa.Array) -> Faults:
         return Faults(self._cells.lines[rows], reasons, self._cells.row_text(rows))
@@ -78,10 +107,21 @@ class _Part(Generic[Result]):
     lines: int
     results: list[Result]
     problem: str | None = None
+    rows: int = 0
 
 
 class DelimitedFile:
-    def __init__(self, file: InputFile, target: Target, options: ReadOptions) -> None:
+    """`find_layout` is given the file's top, and whether that is all of it.
+
+    Unless `trusting`, a repeated header and rows of units or totals are malformed.
+    """
+
+    def __init__(
+        self,
+        file: InputFile,
+        find_layout: Callable[[bytes, bool], tuple[Layout, int]],
+        trusting: bool = False,
+    ) -> None:
         self.file = file
         self._size = file.path.stat().st_size
         head = self._map(0, SAMPLE_BYTES)
@@ -91,14 +131,13 @@ class DelimitedFile:
             line = len(LINE_END.findall(head.data)) + 1
             raise Invalid(f"{file.title}, line {line}: {_FAULTS[OVERLONG]}")
         head = head[start : cut.end() if cut else len(head)]
-        if undecodable := _undecodable(head):
-            raise Invalid(f"{file.title}, line {undecodable[0] + 1}: {undecodable[1]}")
-        self.layout, offset = sniff(
-            bytes(head), start + len(head) == self._size, file, target, options
-        )
+        if fault := undecodable(head):
+            raise Invalid(f"{file.title}, line {fault[0] + 1}: {fault[1]}")
+        self.layout, offset = find_layout(bytes(head), start + len(head) == self._size)
         self._start = start + offset
         self._first_line = len(LINE_END.findall(head[:offset].data)) + 1
-        self._header = self.layout.names if self.layout.header and not options.header else None
+        self._header = self.layout.names if self.layout.header and not trusting else None
+        self._strays = self._find_strays(head[offset:]) if self._header else {}
 
     def sample(self, columns: Sequence[int]) -> Block:
         part = self._read(self._start, self._start + SAMPLE_BYTES, lambda block: block)
@@ -107,7 +146,7 @@ class DelimitedFile:
     def scan(
         self, columns: Sequence[int], work: Callable[[Block], Result]
     ) -> Iterator[tuple[Result, int, float]]:
-        at, line = self._start, self._first_line
+        at, line, rows = self._start, self._first_line, 0
         # Reusing these saves a page fault for every few hundred cells.
         spaces: SimpleQueue[Workspace] = SimpleQueue()
         for _ in range(thread_count()):
@@ -130,7 +169,28 @@ class DelimitedFile:
                 if part.start != at:
                     part = read((at, stop))
                 yield self._result(part, line), line, part.end / self._size
-                at, line = part.end, line + part.lines
+                at, line, rows = part.end, line + part.lines, rows + part.rows
+        if self.layout.stated_rows not in (None, rows) and not self.file.partial:
+            raise Invalid(
+                f"{self.file.title} says that it has {self.layout.stated_rows:,} edges, but has "
+                f"{rows:,}. Send all of it, or correct the count."
+            )
+
+    def _find_strays(self, top: Array) -> dict[int, str]:
+        """By their offsets in the file."""
+        strays, separator = {}, self.layout.separator or ","
+        cells = Cells(top, len(top), separator)
+        if (first := cells.split_rows(_STRAY_ROWS)) and is_units(first[0], first[1:]):
+            strays[self._start + int(cells.starts[0])] = UNITS
+        start = self._start
+        if self._size - start > _TAIL_BYTES:
+            start = self._next_line(self._size - _TAIL_BYTES)
+        tail = self._map(start, self._size)
+        if not self.file.partial and not undecodable(tail):
+            cells = Cells(tail, len(tail), separator)
+            if len(last := cells.split_rows(_TAIL_BYTES)) > 1 and is_total(last[-1], last[-2]):
+                strays[start + int(cells.starts[-1])] = TOTAL
+        return strays
 
     def _result(self, part: _Part[Result], line: int) -> Result:
         if part.problem:
@@ -149,12 +209,13 @@ class DelimitedFile:
         length = min(max(stop - start, 0), len(data))
         cells = Cells(data, length, self.layout.separator or ",", space)
         end = start + cells.end
-        if not cells.surely_ascii and (undecodable := _undecodable(data[: cells.end])):
-            return _Part(start, end, undecodable[0], [], undecodable[1])
+        if not cells.surely_ascii and (fault := undecodable(data[: cells.end])):
+            return _Part(start, end, fault[0], [], fault[1])
         if cells.fault:
             return _Part(start, end, cells.line_count, [], _FAULTS[cells.fault])
-        block = _Block(cells, len(self.layout.names), self._header)
-        return _Part(start, end, cells.line_count, [work(block)])
+        strays = {at - start: reason for at, reason in self._strays.items() if start <= at < end}
+        block = _Block(cells, self.layout, self._header, strays)
+        return _Part(start, end, cells.line_count, [work(block)], rows=block.row_count)
 
     def _map(self, start: int, stop: int) -> Array:
         """The bytes from `start`, and far enough past `stop` to end any row that begins before."""
@@ -165,13 +226,3 @@ class DelimitedFile:
         with self.file.path.open("rb") as stream:
             view = mmap.mmap(stream.fileno(), stop - page, access=mmap.ACCESS_READ, offset=page)
         return np.frombuffer(view, np.uint8, offset=start - page)
-
-
-def _undecodable(data: Array) -> tuple[int, str] | None:
-    """The line, from 0, on which the bytes stop being UTF-8, and what to say about it."""
-    try:
-        str(data.data, "utf-8")
-    except UnicodeDecodeError as error:
-        line = len(LINE_END.findall(data[: error.start].data))
-        return line, f"byte {data[error.start]:#04x} is not UTF-8 text. Save the file as UTF-8."
-    return None

@@ -3,6 +3,7 @@
 A type is inferred only where it loses nothing, so 007 and a twenty-digit id stay text.
 """
 
+import re
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -19,6 +20,7 @@ from graphmill.formats.values import EXACT, GROUPED, TEXT, Spelling, read, witho
 ANY_TYPE: tuple[ValueType, ...] = ("int64", "double", "bool", "date", "timestamp", "string")
 _WIDER = {("int64", "double"), ("date", "timestamp")}
 _CODE = r"^\s*(\+\d+\s*$|[-+]?0\d)"
+_DATE_NAME = re.compile("date|day|since|born|joined|created|updated|_(at|on)$", re.IGNORECASE)
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _BOOLS = pa.array(["true", "false", "yes", "no"], TEXT)
 
@@ -133,9 +135,26 @@ def find_date_order(place: str, values: pa.Array) -> DateOrder | None:
     )
 
 
+def types_holding(own: ValueType) -> tuple[ValueType, ...]:
+    """The type, and those that it widens to."""
+    return tuple(type for type in ANY_TYPE if type in (own, "string") or (own, type) in _WIDER)
+
+
+def stray_text(values: pa.Array, spelling: Spelling) -> str | None:
+    """In a column that is mostly numbers, the first value that is not one."""
+    values = without_missing(values).drop_null()
+    odd = values.filter(read(values, "double", spelling).is_null())
+    return str(odd[0]) if 0 < 3 * len(odd) <= len(values) else None
+
+
+def are_day_numbers(name: str, values: pa.Array) -> bool:
+    """Whether a column named for dates counts days as spreadsheets do, from 1954 to 2064."""
+    bounds = pc.min_max(read(values, "double", Spelling())).as_py().values()
+    return bool(_DATE_NAME.search(name)) and all(20_000 < (day or 0) < 60_000 for day in bounds)
+
+
 def _widens(kind: pa.DataType, type: ValueType) -> bool:
-    own = next(name for name in ANY_TYPE if ARROW_TYPES[name] == kind)
-    return type in (own, "string") or (own, type) in _WIDER
+    return type in types_holding(next(name for name in ANY_TYPE if ARROW_TYPES[name] == kind))
 
 
 def _has_codes(text: pa.Array) -> bool:

@@ -1,6 +1,6 @@
 """Turn the blocks of one file into batches of a table, and gather what they show about types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -10,15 +10,18 @@ import pyarrow.compute as pc
 
 from graphmill.datatypes import ARROW_TYPES, KeyType, ValueType
 from graphmill.errors import Invalid, quoted
-from graphmill.formats.cells import plain_integers
 from graphmill.formats.columns import assign_columns
 from graphmill.formats.inference import (
     ANY_TYPE,
+    are_day_numbers,
     find_date_order,
     find_decimal,
     fitting_types,
     read_exactly,
+    stray_text,
+    types_holding,
 )
+from graphmill.formats.keys import integer_keys, keys_in, refuse_formatted, refuse_rounded, string_keys, without_prefix
 from graphmill.formats.options import DateOrder, ReadOptions, Target
 from graphmill.formats.sources import Block, Faults, Source
 from graphmill.formats.values import EXPECTED, TEXT, Spelling, read, without_missing
@@ -26,6 +29,7 @@ from graphmill.formats.writing import as_text, concatenate
 from graphmill.parallel import Array
 
 _NUMBERS = ("int64", "double")
+_DIRECTIONS = {"directed", "undirected"}
 _REMEDIES = {
     "double": "Correct it, or set decimal=.",
     "date": "Correct it, or set date_order=.",
@@ -82,43 +86,58 @@ class Loader:
 
     def __init__(self, source: Source, target: Target, options: ReadOptions) -> None:
         self.source, self._target = source, target
-        self._typed = source.layout.separator is None
-        self.columns = assign_columns(source.file, source.layout, target, options, self._is_numeric)
+        self._typed = source.layout.typed
+        self.columns = assign_columns(source, target, options)
         sample = source.sample(self.columns.used)
-        self._refuse_float_keys(sample)
+        for end, at in zip(target.ends, self.columns.ends):
+            if not end.key_type and not self._typed:
+                refuse_formatted(self._place(at), keys_in(sample, at, True).drop_null())
+        self.undirected = source.layout.undirected or self._directions(sample) == {"undirected"}
         texts = {
             name: values
             for name, at in self.columns.properties.items()
             if (values := sample.column(at, True)).type == TEXT
         }
-        declared = target.properties or {}
+        declared = self.columns.types if target.properties is None else target.properties
         guess = target.properties is None and not self._typed
+        self._inferred = {
+            name: sample.column(at, True)
+            for name, at in self.columns.properties.items()
+            if guess and name not in declared
+        }
         numbers = [
-            (self._place(self.columns.properties[name]), values, not guess)
+            (self._place(self.columns.properties[name]), values, name in declared)
             for name, values in texts.items()
-            if guess or declared.get(name) in _NUMBERS
+            if name in self._inferred or declared.get(name) in _NUMBERS
         ]
         self.decimal = options.decimal or find_decimal(numbers, source.layout.separator)
+        if source.layout.format == "xlsx" and self.decimal == "," and not options.decimal:
+            raise Invalid(f"{source.file.title} has numbers saved as text. Set decimal=,")
         self.date_orders = {
             name: order
             for name, values in texts.items()
-            if guess or declared.get(name) in ("date", "timestamp")
+            if name in self._inferred or declared.get(name) in ("date", "timestamp")
             if (order := options.date_order or self._date_order(name, values))
         }
         self._date_order_given = options.date_order
         self.evidence = self.survey(sample)
 
     def survey(self, block: Block) -> Evidence:
-        ends = [self._keys(block, at, True) for at in self.columns.ends]
+        ends = [keys_in(block, at, True) for at in self.columns.ends]
         keep = pa.array(~_any_null(ends))
         evidence = Evidence([set() for _ in ends])
         for end, keys in enumerate(ends if keep.true_count else ()):
             keys = keys.filter(keep)
-            bare = self._without_prefix(keys, end)
-            integers = _integer_keys(keys if bare is None else bare) is not None
+            bare = without_prefix(keys, self._target.ends[end].label)
+            integers = integer_keys(keys if bare is None else bare) is not None
+            if not integers and not self._target.declared_key_type(end):
+                refuse_rounded(self._place(self.columns.ends[end]), keys)
             evidence.keys[end].add(KeyForm(bare is not None, integers))
         if self._target.properties is None:
             for name, at in self.columns.properties.items():
+                if stated := self.columns.types.get(name):
+                    evidence.types[name] = types_holding(stated)
+                    continue
                 values = block.column(at, True).filter(keep)
                 evidence.types[name] = fitting_types(values, self._spelling(name), self._typed)
         return evidence
@@ -126,9 +145,14 @@ class Loader:
     def load(self, block: Block, plan: Plan) -> Loaded | None:
         """The block's rows, or None if they contradict what was inferred."""
         ends = [
-            self._keys(block, at, type == "int64")
+            keys_in(block, at, type == "int64")
             for at, type in zip(self.columns.ends, plan.key_types)
         ]
+        if self._directions(block) - {"undirected" if self.undirected else "directed"}:
+            raise Invalid(
+                f"{self.source.file.title} has both directed and undirected edges, but a table "
+                "has one kind. Set directed=true or directed=false."
+            )
         dropped = _any_null(ends)
         rows = np.flatnonzero(~dropped) if dropped.any() else None
         empty_ends, bad_rows = [], list(block.malformed)
@@ -159,21 +183,21 @@ class Loader:
             if len(keys) and not self.evidence.keys[end]:
                 return None
             if len(keys) and self.evidence.prefixed(end):
-                if (keys := self._without_prefix(keys, end)) is None:
+                if (keys := without_prefix(keys, self._target.ends[end].label)) is None:
                     return None
             if key_type == "string":
-                arrays.append(_string_keys(keys))
+                arrays.append(string_keys(keys))
             elif self._target.declared_key_type(end):
                 arrays.append(declared(keys, self.columns.ends[end], key_type, Spelling()))
             else:
-                arrays.append(_integer_keys(keys))
+                arrays.append(integer_keys(keys))
         for name, type in plan.properties.items():
             if (at := self.columns.properties.get(name)) is None:
                 default = self._target.defaults.get(name, pa.scalar(None, ARROW_TYPES[type]))
                 arrays.append(read(pa.repeat(default, len(bad)), type, Spelling()))
                 continue
             values, spelling = kept(block.column(at, type in _NUMBERS)), self._spelling(name)
-            if self._target.properties is not None:
+            if self._target.properties is not None or name in self.columns.types:
                 values = values if type == "string" else without_missing(values)
                 arrays.append(declared(values, at, type, spelling))
             elif name in plan.unseen and fitting_types(values, spelling, self._typed) != ANY_TYPE:
@@ -186,46 +210,20 @@ class Loader:
         batch = pa.record_batch(arrays, [*names, *plan.properties])
         return Loaded(batch.filter(pa.array(~bad)) if bad.any() else batch, empty_ends, bad_rows)
 
-    def _keys(self, block: Block, at: int, integers: bool) -> pa.Array:
-        """A column of keys, with null for each empty one."""
-        keys = block.column(at, integers)
-        if keys.type == pa.float64():
-            return pc.if_else(pc.is_nan(keys), None, keys)
-        if keys.type != TEXT or not block.padded:
-            return keys
-        keys = pc.ascii_trim(keys, " \t")
-        empty = pc.or_(pc.equal(keys, ""), pc.equal(keys, "\\N"))
-        return pc.if_else(empty, None, keys) if pc.any(empty).as_py() else keys
+    def notes(self, types: Mapping[str, ValueType]) -> Iterator[str]:
+        """What the sample shows that the user may not expect of a table with these types."""
+        for name, values in self._inferred.items():
+            if types[name] == "string" and (odd := stray_text(values, self._spelling(name))):
+                yield f"Column {quoted(name)} is mostly numbers, but is text because of {quoted(odd)}."
+            if types[name] in _NUMBERS and are_day_numbers(name, values):
+                yield f"Column {quoted(name)} may hold a spreadsheet's dates, which stay numbers."
 
-    def _without_prefix(self, keys: pa.Array, end: int) -> pa.Array | None:
-        """The bare keys, if every one is an id of this end's label."""
-        prefix = f"{self._target.ends[end].label}#"
-        if keys.type != TEXT or not pc.all(pc.starts_with(keys, prefix)).as_py():
-            return None
-        length = len(prefix.encode())
-        if pc.min(pc.binary_length(keys)).as_py() == length:
-            return None
-        return pc.binary_replace_slice(keys, 0, length, "")
-
-    def _refuse_float_keys(self, sample: Block) -> None:
-        """pandas writes 7 as 7.0 in a column that has gaps; as text, they would be two vertices."""
-        for end, at in zip(self._target.ends, self.columns.ends):
-            keys = self._keys(sample, at, True).drop_null()
-            if end.key_type or keys.type != TEXT or self._typed:
-                continue
-            floats = keys.filter(pc.ends_with(keys, ".0"))
-            if len(floats) and pc.all(pc.match_substring_regex(keys, r"^-?\d+(\.0)?$")).as_py():
-                raise Invalid(
-                    f"{self._place(at)}: the key {quoted(floats[0].as_py())} could be a number or "
-                    f"text. Declare {quoted(end.label)} with the key_type int64 or string."
-                )
-
-    def _is_numeric(self, at: int) -> bool:
-        values = without_missing(self.source.sample([at]).column(at, True))
-        return any(
-            read(values, "double", spelling).null_count == values.null_count
-            for spelling in (Spelling("."), Spelling(","))
-        )
+    def _directions(self, block: Block) -> set[str]:
+        """What the rows say of their own direction, as Gephi's and GraphML's do."""
+        if self.columns.direction is None or self._target.directed is not None:
+            return set()
+        words = pc.unique(as_text(block.column(self.columns.direction, False)))
+        return set(pc.unique(pc.ascii_lower(words))[:100].to_pylist()) & _DIRECTIONS
 
     def _date_order(self, name: str, values: pa.Array) -> DateOrder | None:
         return find_date_order(self._place(self.columns.properties[name]), values)
@@ -240,14 +238,3 @@ class Loader:
 def _any_null(columns: list[pa.Array]) -> Array:
     masks = [np.asarray(column.is_null()) for column in columns if column.null_count]
     return reduce(np.logical_or, masks, np.zeros(len(columns[0]), np.bool_))
-
-
-def _integer_keys(keys: pa.Array) -> pa.Array | None:
-    numbers = plain_integers(keys) if keys.type == TEXT else read(keys, "int64", Spelling())
-    return None if numbers.null_count else numbers
-
-
-def _string_keys(keys: pa.Array) -> pa.Array:
-    if keys.type == pa.float64():
-        return pc.coalesce(as_text(read(keys, "int64", Spelling())), as_text(keys))
-    return as_text(keys)

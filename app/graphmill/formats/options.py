@@ -1,6 +1,8 @@
 """What a caller says about an import: the files, the table that they fill, and how to read them."""
 
+import codecs
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -11,13 +13,15 @@ from pydantic import BaseModel, Extra, Field, validator
 from graphmill.datatypes import KeyType, ValueType
 from graphmill.errors import quoted
 
-Format = Literal["csv", "tsv", "parquet"]
+Format = Literal["csv", "tsv", "parquet", "arrow", "jsonl", "xlsx", "graphml", "mtx", "dimacs"]
 DateOrder = Literal["dmy", "mdy"]
 DecimalMark = Literal[".", ","]
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 MAX_COLUMNS = 1000
 MAX_ROW_BYTES = 1 << 20
+# Python lists these among the encodings of text, but no file is saved in them.
+_NO_FILE_ENCODINGS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
 
 
 class ReadOptions(BaseModel, extra=Extra.forbid):
@@ -32,6 +36,9 @@ class ReadOptions(BaseModel, extra=Extra.forbid):
     )
     header: bool | None = Field(None, description="Whether a row of column names comes first.")
     columns: list[str] | None = Field(None, description="Load only these properties.")
+    exclude: list[str] | None = Field(None, description="Load all properties but these.")
+    encoding: str | None = Field(None, description="For text that is not UTF-8, such as cp1252.")
+    sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")
     date_order: DateOrder | None = Field(
         None, description="Whether 01/02/2022 has the day first (dmy) or the month (mdy)."
     )
@@ -50,13 +57,28 @@ class ReadOptions(BaseModel, extra=Extra.forbid):
             raise ValueError(f"{quoted(given)} is no separator; give one ASCII mark, or {names}")
         return mark
 
+    @validator("encoding")
+    def _text_encoding(cls, given: str | None) -> str | None:  # noqa: B902
+        if given is None:
+            return None
+        with suppress(LookupError, ValueError):
+            "text".encode(given)
+            if (name := codecs.lookup(given).name) not in _NO_FILE_ENCODINGS:
+                return name
+        raise ValueError(f"{quoted(given)} is no encoding; give one such as cp1252, gbk or utf-16")
+
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file on disk. `name` is the user's name for it, which tells format and compression."""
+    """A file on disk. `name` is the user's name for it, which tells format and compression.
+
+    One that is `partial` is the start of a longer one. One that was `made` here is a passing copy.
+    """
 
     path: Path
     name: str
+    partial: bool = False
+    made: bool = False
 
     @property
     def title(self) -> str:
@@ -78,12 +100,14 @@ class Target:
 
     With no `properties` the table is undeclared, and takes every column. `defaults` fill declared
     columns that a file lacks. `labels_guessed` says that the user did not name the ends' labels.
+    `directed` is what the user says of the edges, against which the file has no say.
     """
 
     ends: tuple[End, ...]
     properties: Mapping[str, ValueType] | None
     defaults: Mapping[str, pa.Scalar] = field(default_factory=dict)
     labels_guessed: bool = False
+    directed: bool | None = None
 
     def declared_key_type(self, end: int) -> KeyType | None:
         """Ends with one label share a type."""

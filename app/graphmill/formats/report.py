@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
+from graphmill.errors import Invalid
 from graphmill.formats.options import Format
-from graphmill.formats.sources import Faults
+from graphmill.formats.sources import Faults, Source
 from graphmill.formats.writing import write_batches
 
 REJECTED_FILE = "rejected.csv"
@@ -41,14 +42,15 @@ class ReadReport(BaseModel):
     ignored_columns: list[str] = Field(description="In a file, but undeclared or not chosen.")
     missing_columns: list[str] = Field(description="Declared, but absent from a file.")
     renamed_columns: dict[str, str]
+    notes: list[str] = Field(description="What may not be as the user expects.")
 
 
-def record_rejects(path: Path, name: str, first_line: int, faults: list[Faults]) -> None:
+def record_rejects(path: Path, source: Source, first_line: int, faults: list[Faults]) -> None:
     """Add one block's rejected rows to the file at `path`, in the order of their lines."""
-    lines = np.concatenate([group.lines for group in faults]) + first_line
+    lines = np.concatenate([group.lines for group in faults]).astype(np.int64) + first_line
     columns = [
-        pa.repeat(name.encode(errors="replace").decode(), len(lines)),
-        pa.array(lines),
+        pa.repeat(source.file.name.encode(errors="replace").decode(), len(lines)),
+        pa.array(source.layout.places(lines)),
         pa.concat_arrays([group.reasons.cast(pa.large_string()) for group in faults]),
         pa.concat_arrays([group.rows for group in faults]),
     ]
@@ -57,3 +59,15 @@ def record_rejects(path: Path, name: str, first_line: int, faults: list[Faults])
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as output:
         output.writelines(body if output.tell() else [header, *body])
+
+
+def first_fault(source: Source, first_line: int, bad_rows: list[Faults]) -> Invalid:
+    line, reason = min(
+        (int(faults.lines[0]), faults.reasons[0].as_py())
+        for faults in bad_rows
+        if len(faults.lines)
+    )
+    place = f"{source.layout.unit} {source.layout.places(np.array(first_line + line))}"
+    return Invalid(
+        f"{source.file.title}, {place}: {reason} With on_error=skip, such rows are set aside."
+    )

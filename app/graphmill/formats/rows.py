@@ -1,19 +1,18 @@
 """Read users' files as the typed rows of one vertex or edge table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from graphmill.datatypes import KeyType, ValueType
-from graphmill.errors import Invalid
+from graphmill.errors import Invalid, quoted
 from graphmill.formats.inference import ANY_TYPE, best_type
 from graphmill.formats.loading import Evidence, Loader, Plan
-from graphmill.formats.opening import open_sources
-from graphmill.formats.options import InputFile, ReadOptions, Target
-from graphmill.formats.report import REJECTED_FILE, FileReport, ReadReport, record_rejects
-from graphmill.formats.sources import Faults, Source
+from graphmill.formats.options import ReadOptions, Target
+from graphmill.formats.report import FileReport, ReadReport, first_fault, record_rejects
+from graphmill.formats.sources import Source
 
 Progress = Callable[[float], None]
 
@@ -25,26 +24,28 @@ class TypesChanged(Exception):
 class RowReader:
     """`key_types` and `properties` come from the target or, where it is silent, from samples.
 
-    Rejected rows go to `rejected.csv` in `scratch`. Compressed files are unpacked there too, up to
-    `max_bytes` in all.
+    Rejected rows go to the file at `rejected`.
     """
 
     key_types: tuple[KeyType, ...]
     properties: dict[str, ValueType]
 
     def __init__(
-        self,
-        files: Sequence[InputFile],
-        target: Target,
-        options: ReadOptions,
-        scratch: Path,
-        max_bytes: int,
+        self, sources: Iterable[Source], target: Target, options: ReadOptions, rejected: Path
     ) -> None:
-        self._target, self._options, self._rejected = target, options, scratch / REJECTED_FILE
-        sources = open_sources(files, target, options, scratch, max_bytes)
+        self._target, self._options, self._rejected = target, options, rejected
         self._loaders = [Loader(source, target, options) for source in sources]
         self._loaded = self._empty_ends = self._bad_rows = 0
         self._choose_types()
+        self._sampled = self.properties
+        if target.directed is None and len({loader.undirected for loader in self._loaders}) > 1:
+            raise Invalid(
+                "Some of the files say that their edges are undirected, and others do not. Set "
+                "directed=true or directed=false, or import them into two tables."
+            )
+        self.directed = target.directed
+        if target.directed is None:
+            self.directed = not any(loader.undirected for loader in self._loaders)
 
     def batches(self, progress: Progress) -> Iterator[pa.RecordBatch]:
         """The rows in file order: `id`, or `src` and `dst`, and then the properties.
@@ -63,9 +64,9 @@ class RowReader:
                     self._settle(progress)
                     raise TypesChanged
                 if loaded.bad_rows and self._options.on_error == "fail":
-                    raise _first_fault(source, line, loaded.bad_rows)
+                    raise first_fault(source, line, loaded.bad_rows)
                 if rejects := loaded.empty_ends + loaded.bad_rows:
-                    record_rejects(self._rejected, source.file.name, line, rejects)
+                    record_rejects(self._rejected, source, line, rejects)
                 self._loaded += loaded.batch.num_rows
                 self._empty_ends += sum(len(faults.lines) for faults in loaded.empty_ends)
                 self._bad_rows += sum(len(faults.lines) for faults in loaded.bad_rows)
@@ -88,7 +89,15 @@ class RowReader:
                 if any(name not in file.properties for file in columns)
             ],
             renamed_columns={old: new for file in columns for old, new in file.renamed.items()},
+            notes=list(dict.fromkeys(self._notes())),
         )
+
+    def _notes(self) -> Iterator[str]:
+        for loader in self._loaders:
+            yield from loader.notes(self.properties)
+        for name, type in self.properties.items():
+            if type == "string" and self._sampled[name] != "string":
+                yield f"Column {quoted(name)} begins as {self._sampled[name]}, but has text later on."
 
     def _settle(self, progress: Progress) -> None:
         """Judge every type by every row."""
@@ -119,7 +128,7 @@ class RowReader:
         return FileReport(
             name=loader.source.file.name,
             format=layout.format,
-            separator=layout.separator,
+            separator=layout.separator if layout.format in ("csv", "tsv") else None,
             header=layout.header,
             skipped_lines=layout.skipped_lines,
             roles={role: columns.names[at] for role, at in zip(roles, columns.ends)},
@@ -135,16 +144,3 @@ class RowReader:
                 if self.properties[name] in ("date", "timestamp")
             },
         )
-
-
-def _first_fault(source: Source, first_line: int, bad_rows: list[Faults]) -> Invalid:
-    line, reason = min(
-        (int(faults.lines[0]), faults.reasons[0].as_py())
-        for faults in bad_rows
-        if len(faults.lines)
-    )
-    unit = "line" if source.layout.separator else "row"
-    return Invalid(
-        f"{source.file.title}, {unit} {first_line + line}: {reason} With on_error=skip, such rows "
-        "are set aside."
-    )

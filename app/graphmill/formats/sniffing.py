@@ -9,15 +9,17 @@ import numpy as np
 
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.cells import Cells
-from graphmill.formats.columns import is_column_name, names_the_ends
+from graphmill.formats.decoding import ENCODING_REMEDY, LINE_END
+from graphmill.formats.ends import is_column_name, names_the_ends
 from graphmill.formats.options import MAX_COLUMNS, SEPARATORS, InputFile, ReadOptions, Target
 from graphmill.formats.sources import Layout
+from graphmill.formats.strays import NUMERIC
 
-LINE_END = re.compile(rb"\r\n?|\n")
 # A mark with a word right after it may be a key, such as a hashtag.
 _COMMENTS = re.compile(rb"(?:(?:[#%]+(?:[ \t][^\r\n]*)?|[ \t]*)(?:\r\n?|\n)){0,10000}")
 _SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?(?:\r\n?|\n)', re.IGNORECASE)
-_NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZeE]*")
+# As SNAP and KONECT say it.
+_UNDIRECTED = re.compile(rb"(?im)^(# *undirected graph|% *sym )")
 _ROWS = 100
 _TITLE_ROWS = 20
 _SEPARATOR_NAMES = {mark: name for name, mark in SEPARATORS.items()}
@@ -39,7 +41,7 @@ def sniff(
 ) -> tuple[Layout, int]:
     """The layout of the file that begins with `head`, and the offset of its first row of data."""
     if b"\0" in head[:4]:
-        raise Invalid(f"{file.title} is not UTF-8 text. Save it as UTF-8 CSV, or as Parquet.")
+        raise Invalid(f"{file.title} is not UTF-8 text. {ENCODING_REMEDY}")
     separator, top = options.separator or ("\t" if options.format == "tsv" else None), 0
     if hint := _SEPARATOR_LINE.match(head):
         separator, top = separator or hint[1].decode(), hint.end()
@@ -73,7 +75,28 @@ def sniff(
         while len(names) > max(used.max(initial=0), len(target.ends)) and not names[-1]:
             names.pop()
     skipped = len(LINE_END.findall(head, 0, top))
-    return Layout("tsv" if separator == "\t" else "csv", names, header, separator, skipped), start
+    if len(target.ends) == 2 and _is_matrix(names, rows):
+        raise Invalid(
+            f"{file.title} looks like an adjacency matrix. Save it with a row for each edge."
+        )
+    return (
+        Layout(
+            "tsv" if separator == "\t" else "csv",
+            names,
+            header,
+            separator,
+            skipped,
+            undirected=bool(_UNDIRECTED.search(head, 0, top)),
+            commented=separator == " " or head[:top].lstrip()[:1] in (b"#", b"%"),
+        ),
+        start,
+    )
+
+
+def _is_matrix(names: list[str], rows: list[_Row]) -> bool:
+    """Whether the columns are named for the rows."""
+    firsts = [row.cells[0] for row in rows]
+    return len(firsts) > 1 and names[1 : _ROWS // 2] == firsts[: _ROWS // 2 - 1]
 
 
 def _rows(head: bytes, top: int, separator: str) -> list[_Row]:
@@ -150,13 +173,13 @@ def _is_header(rows: list[_Row], target: Target) -> bool | None:
     """Whether the first row names the others' columns; None if the signs are absent or clash."""
     first = rows[0].cells
     below = [row.cells for row in rows[1:] if len(row.cells) >= len(first)]
-    numeric = any(_NUMERIC.fullmatch(cell) for cell in first)
-    if all(_NUMERIC.fullmatch(cell) for cell in first[: len(target.ends)]):
+    numeric = any(NUMERIC.fullmatch(cell) for cell in first)
+    if all(NUMERIC.fullmatch(cell) for cell in first[: len(target.ends)]):
         return False
     for cell, *column in zip(first, *below):
         values = [value for value in column if value]
-        if cell and not _NUMERIC.fullmatch(cell) and cell not in ("NA", "null", "NULL"):
-            if values and all(_NUMERIC.fullmatch(value) for value in values):
+        if cell and not NUMERIC.fullmatch(cell) and cell not in ("NA", "null", "NULL"):
+            if values and all(NUMERIC.fullmatch(value) for value in values):
                 return None if numeric else True
     named = [is_column_name(cell, target) for cell in first]
     if numeric or {cell for row in below for cell in row if cell}.intersection(first):

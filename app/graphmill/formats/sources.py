@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
+from graphmill.formats.headings import Heading
 from graphmill.formats.options import Format, InputFile
 from graphmill.parallel import Array
 
@@ -16,13 +18,37 @@ BLOCKS_PER_THREAD = 4
 
 @dataclass(frozen=True)
 class Layout:
-    """How a file is laid out. A column with no name has "" in `names`."""
+    """How a file is laid out. A column with no name has "" in `names`.
+
+    A format may fix the `headings`, begin each row with a `tag`, and state how many rows and
+    vertices there are. In a file that is `commented`, comments may also stand between rows.
+    """
 
     format: Format
     names: list[str]
     header: bool = True
     separator: str | None = None
     skipped_lines: int = 0
+    headings: Sequence[Heading] = ()
+    undirected: bool = False
+    commented: bool = False
+    tag: str | None = None
+    stated_rows: int | None = None
+    stated_vertices: int | None = None
+    continued_lines: Sequence[int] = ()
+
+    @property
+    def typed(self) -> bool:
+        """Whether the format has types of its own, so that its text is only ever text."""
+        return self.format in ("parquet", "arrow", "jsonl")
+
+    @property
+    def unit(self) -> str:
+        return "row" if self.format in ("parquet", "arrow", "xlsx") else "line"
+
+    def places(self, lines: Array) -> Array:
+        """Lines as the user counts them: in a sheet, a cell with line breaks is on one row."""
+        return np.asarray(lines - np.searchsorted(self.continued_lines, lines, "right"))
 
 
 @dataclass(frozen=True)
@@ -40,6 +66,10 @@ class Block(Protocol):
     malformed: list[Faults]
     # Whether text may still have spaces around it.
     padded: bool
+
+    @property
+    def lines(self) -> Array:
+        """The line of each row, within the block."""
 
     def column(self, index: int, integers: bool) -> pa.Array:
         """The column as the file has it; with `integers`, text may come as int64 if it is plain."""

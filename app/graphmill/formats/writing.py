@@ -1,7 +1,8 @@
-"""Stream tables out as CSV, JSON lines, Parquet or Arrow, and spell values as text."""
+"""Stream tables out as CSV, JSON lines, Parquet, Arrow or xlsx, and spell values as text."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -10,17 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-ExportFormat = Literal["csv", "jsonl", "parquet", "arrow"]
+from graphmill.formats import spreadsheets
+
+ExportFormat = Literal["csv", "jsonl", "parquet", "arrow", "xlsx"]
 MEDIA_TYPES: dict[str, str] = {
     "csv": "text/csv",
     "jsonl": "application/x-ndjson",
     "parquet": "application/vnd.apache.parquet",
     "arrow": "application/vnd.apache.arrow.stream",
+    "xlsx": spreadsheets.MEDIA_TYPE,
 }
 _TEXT = pa.large_string()
 _TEXT_ROWS = 1 << 16
 # Import trims bare cells, and reads a bare \N as null.
 _NEEDS_QUOTES = r'[",\r\n]|^[ \t]|[ \t]$|^\\N$'
+_XML_ESCAPES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"} | {
+    code: f"_x{code:04X}_" for code in range(32) if chr(code) not in "\t\n"
+}
 
 
 def write_batches(
@@ -33,6 +40,10 @@ def write_batches(
     """
     if format in ("parquet", "arrow"):
         yield from _binary(format, schema, batches)
+        return
+    if format == "xlsx":
+        header = _sheet_rows([pa.array([name]) for name in schema.names])
+        yield from spreadsheets.workbook(header, _sheets(batches))
         return
     if format == "csv":
         yield _bytes(csv_lines([_csv_cells(pa.array([name])) for name in schema.names]))
@@ -107,6 +118,44 @@ def _json_cells(values: pa.Array) -> pa.Array:
     for mark in map(chr, bytes_among(text, b'\\"' + bytes(range(32)))):
         text = pc.replace_substring(text, mark, orjson.dumps(mark).decode()[1:-1])
     return concatenate('"', text, '"')
+
+
+def _sheets(batches: Iterable[pa.RecordBatch]) -> Iterator[Iterator[bytes]]:
+    """Rows that one sheet has no room for go on in the next."""
+
+    def pieces() -> Iterator[tuple[int, bytes]]:
+        yield (done := 0), b""
+        for batch in batches:
+            while batch.num_rows:
+                sheet, used = divmod(done, spreadsheets.SHEET_ROWS - 1)
+                rows = batch[: min(spreadsheets.SHEET_ROWS - 1 - used, _TEXT_ROWS)]
+                batch, done = batch[rows.num_rows :], done + rows.num_rows
+                yield sheet, _sheet_rows(rows.columns)
+
+    return ((rows for _, rows in sheet) for _, sheet in groupby(pieces(), lambda piece: piece[0]))
+
+
+def _sheet_rows(columns: Sequence[pa.Array]) -> bytes:
+    cells = [_sheet_cells(values).fill_null("<c/>") for values in columns]
+    return _bytes(concatenate("<row>", *cells, "</row>"))
+
+
+def _sheet_cells(values: pa.Array) -> pa.Array:
+    """Text is marked as text, so it is never a formula. So is a number that a sheet would round."""
+    text = as_text(values)
+    if values.type == pa.bool_():
+        return concatenate('<c t="b"><v>', as_text(values.cast(pa.int8())), "</v></c>")
+    text = pc.replace_substring_regex(text, "_(x[0-9A-Fa-f]{4}_)", r"_x005F_\1")
+    for mark in map(chr, bytes_among(text, bytes(_XML_ESCAPES))):
+        text = pc.replace_substring(text, mark, _XML_ESCAPES[ord(mark)])
+    for mark in "\ufffe\uffff" if bytes_among(text, b"\xef") else "":
+        text = pc.replace_substring(text, mark, f"_x{ord(mark):X}_")
+    cells = concatenate('<c t="inlineStr"><is><t xml:space="preserve">', text, "</t></is></c>")
+    if not _is_bare(values.type):
+        return cells
+    limit = np.inf if pa.types.is_floating(values.type) else 10.0**spreadsheets.EXACT_DIGITS
+    fits = pc.less(pc.abs(values.cast(pa.float64(), safe=False)), limit)
+    return pc.if_else(fits, concatenate("<c><v>", text, "</v></c>"), cells)
 
 
 def _is_bare(kind: pa.DataType) -> bool:

@@ -1,7 +1,6 @@
 """Several files in one upload, such as a folder of Parquet parts, sent as a tar or zip archive."""
 
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,13 +9,14 @@ from typing import IO
 
 from graphmill.errors import Invalid, TooLarge
 from graphmill.formats.options import InputFile
+from graphmill.formats.scratch import Scratch, chunks_of
 
 MAX_MEMBERS = 10_000
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile]:
+def files_in(upload: InputFile, scratch: Scratch) -> list[InputFile]:
     """The file itself, or an archive's files in order of name. Their names never become paths."""
     if upload.name.lower().endswith(_TAR_SUFFIXES):
         members = _tar_members(upload.path)
@@ -24,21 +24,15 @@ def files_in(upload: InputFile, scratch: Path, max_bytes: int) -> list[InputFile
         members = _zip_members(upload.path)
     else:
         return [upload]
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    files, unpacked = [], 0
+    files = []
     try:
         for number, (name, stream) in enumerate(members):
             if number == MAX_MEMBERS:
                 raise TooLarge(
                     f"{upload.title} has over {MAX_MEMBERS:,} files. Send fewer at once."
                 )
-            if is_bookkeeping(name):
-                continue
-            files.append(InputFile(folder / str(number), name))
-            with files[-1].path.open("wb") as output:
-                while chunk := stream.read(1 << 20):
-                    if (unpacked := unpacked + output.write(chunk)) > max_bytes:
-                        raise TooLarge(f"{upload.title} is over {max_bytes:,} bytes when unpacked.")
+            if not is_bookkeeping(name):
+                files.append(scratch.rewrite(InputFile(upload.path, name), chunks_of(stream)))
     except _DAMAGE as error:
         raise Invalid(f"{upload.title} cannot be unpacked ({error}). Send it again.") from error
     if not files:

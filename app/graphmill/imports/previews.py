@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field
 from graphmill.catalog.lookup import get_graph
 from graphmill.datatypes import KeyType, ValueType
 from graphmill.errors import Invalid, TooLarge
-from graphmill.formats.opening import open_sources
+from graphmill.formats.opening import open_documents
+from graphmill.formats.scratch import Scratch
 from graphmill.formats.options import MAX_ROW_BYTES, InputFile, Target
 from graphmill.formats.report import REJECTED_FILE, ReadReport
 from graphmill.formats.rows import RowReader, TypesChanged
@@ -52,7 +53,7 @@ def preview_import(
         target = find_target(session, get_graph(session, graph).id, table, options)
     preview = Preview()
     with tempfile.TemporaryDirectory(dir=store.folders.uploads) as folder:
-        upload = InputFile(Path(folder, "body"), options.filename)
+        upload = InputFile(Path(folder, "body"), options.filename, partial)
         upload.path.write_bytes(_whole_rows(content) if partial else content)
         try:
             _read(upload, target, options, preview)
@@ -87,10 +88,10 @@ def first_rejected(path: Path) -> list[Rejected]:
 def _read(upload: InputFile, target: Target, options: ImportOptions, preview: Preview) -> None:
     """Fills the preview as far as it gets: the columns are known even if the ends are not."""
     scratch, reading = upload.path.parent, options.reading.copy(update={"on_error": "skip"})
-    files = files_in(upload, scratch, _MAX_UNPACKED_BYTES)
-    source = next(open_sources(files, target, reading, scratch, _MAX_UNPACKED_BYTES))
-    preview.file_columns = [name.strip() for name in source.layout.names]
-    reader = RowReader(files, target, reading, scratch, _MAX_UNPACKED_BYTES)
+    room = Scratch(scratch, _MAX_UNPACKED_BYTES)
+    sources = [d.read_for(target) for d in open_documents(files_in(upload, room), reading, room)]
+    preview.file_columns = [name.strip() for name in sources[0].layout.names]
+    reader = RowReader(sources, target, reading, scratch / REJECTED_FILE)
     try:
         preview.rows = _first_rows(reader)
     except TypesChanged:
