@@ -9,13 +9,9 @@ import pyarrow.parquet as pq
 import typer
 
 from graphmill.cli.main import app
+from tests.manual import PAGES, blocks
 
-DOCS = Path(__file__).parents[2] / "docs"
 EDGES = "src,dst,cost\n1,2,5\n2,3,1\n"
-
-
-def blocks(page, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
 
 
 def commands(group, path=()):
@@ -27,7 +23,7 @@ def commands(group, path=()):
 
 
 def test_every_command_takes_json_and_is_documented():
-    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    manual = "".join(page.read_text() for page in PAGES)
     for name, command in commands(typer.main.get_command(app)):
         assert any("--json" in option.opts for option in command.params), name
         assert re.search(rf"(`|graphmill ){name}\b", manual), name
@@ -39,7 +35,7 @@ def test_the_command_lines_examples_run(cli):
     Path("logins.csv").write_text("user_id,device_id\n1,a\n2,a\n")
     Path("parts").mkdir()
     pq.write_table(pa.table({"src": [1], "dst": [2]}), "parts/0.parquet")
-    for line in blocks("cli.md", "sh").splitlines():
+    for line in "".join(blocks("cli.md", "sh")).splitlines():
         printed = cli(*shlex.split(line.partition("graphmill ")[2]), input=EDGES)
         assert printed, line
 
@@ -47,7 +43,7 @@ def test_the_command_lines_examples_run(cli):
 def test_the_clients_examples_run(cli, monkeypatch, capsys):
     for name, value in cli.environment.items():
         monkeypatch.setenv(name, value)
-    exec(blocks("client.md", "python").replace("social", "manual_social"), {})
+    exec("".join(blocks("client.md", "python")).replace("social", "manual_social"), {})
     first, *_, last = capsys.readouterr().out.splitlines()
     assert first.startswith("[{'id': 'user#3', 'label': 'rank_result', 'score': 0.1392")
     assert last == "[2]"
