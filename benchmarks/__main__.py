@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
-from benchmarks.measures import growth, lookups, runs, spark
+from benchmarks.measures import catalogue, growth, lookups, runs, spark
 from benchmarks.plan import Plan
 from benchmarks.results import Results, Row, progress
 
@@ -34,6 +34,7 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "first": (runs.large, _LARGE, "each job as the first run after a replace import"),
     "append": (runs.large, _LARGE, "each job after a 1% append"),
     "small": (runs.small, ("small",), "a run beside the script as a process"),
+    "catalogue": (catalogue.measure, ("social",), "each further algorithm, on parts of the graph"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
     "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),
@@ -51,7 +52,7 @@ def _positive(kind: type) -> Callable[[str], float]:
 
 
 def _options() -> argparse.Namespace:
-    lines = [f"  {name:9}{text} ({', '.join(on)})" for name, (_, on, text) in MEASURES.items()]
+    lines = [f"  {name:11}{text} ({', '.join(on)})" for name, (_, on, text) in MEASURES.items()]
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,

@@ -58,6 +58,10 @@ class Settings(BaseSettings):
     shutdown_seconds: float = Field(
         5, **_FROM_ZERO, description="How long runs may go on once the process is told to stop."
     )
+    spark_master: str = Field(
+        "local[*]",
+        description="Where the `spark` engine runs: `spark://host:7077`, or the worker's own host.",
+    )
 
     keep_versions: int = Field(7, ge=1, description="How many versions of each table are kept.")
     keep_runs_days: float = Field(
