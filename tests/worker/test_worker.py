@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
@@ -10,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.driving import answer, eventually
-from tests.processes import Worker, descendants, is_gone, run_processes
+from tests.driving import START_SECONDS, answer, eventually
+from tests.processes import COMMAND, Worker, descendants, is_gone, run_processes
 from tests.worker.ranking import change, log_of, start_endless, wait_for
 
 
@@ -76,6 +77,20 @@ def test_a_stopped_service_lets_a_run_finish_if_it_can(own_server, ranked):
     own_server.start(run_slots=0)
     run = answer(ranked.api.get(path))
     assert (run["status"], run["attempt"]) == ("succeeded", 1)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "terminated"])
+def test_a_signal_to_the_whole_group_ends_a_starting_worker_quietly(own_server, how):
+    options = {"env": own_server.environment, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, "worker"], start_new_session=True, **options) as worker:
+        # The second is the forkserver, which then spends seconds on its imports.
+        eventually(lambda: len(descendants(worker.pid)) > 1, START_SECONDS)
+        time.sleep(0.2)
+        os.killpg(worker.pid, how)
+        assert worker.stderr.read().splitlines() == [
+            f"Graphmill is working on {own_server.data_dir}"
+        ]
+    assert worker.returncode == 0
 
 
 def test_a_worker_that_lost_its_lease_cannot_publish(own_server, ranked):

@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing import resource_tracker  # type: ignore[attr-defined]
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -29,6 +30,7 @@ _PROGRESS_SECONDS = 0.1
 _START_SECONDS = 60
 _FORKSERVER_LOST = 255
 _KILLED = (-signal.SIGKILL, -signal.SIGTERM, _FORKSERVER_LOST)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _context = multiprocessing.get_context("forkserver")
 
@@ -69,6 +71,10 @@ def preload(modules: list[str]) -> None:
 
 class Child:
     def __init__(self, folders: Folders) -> None:
+        # The forkserver inherits the mask, and so lives through a signal to the whole process
+        # group, even while it is still importing. Starting the tracker later would undo it.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         self._connection, theirs = _context.Pipe()
         self._process = _context.Process(target=_serve, args=(theirs, folders), daemon=True)
         self._process.start()
@@ -139,6 +145,7 @@ class _Reporter(logging.Handler):
 def _serve(connection: Connection, folders: Folders) -> None:
     # In a group of its own, it does not get the Ctrl-C that asks the server to stop.
     os.setpgid(0, 0)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     os.nice(_NICENESS)
     gauges.go_first_when_memory_runs_out()
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -57,6 +57,8 @@ def doing(chores: list[Chore]) -> Iterator[None]:
     try:
         yield
     finally:
+        # APScheduler 3.8 could otherwise hand a job to threads that it has just shut down.
+        scheduler.remove_all_jobs()
         scheduler.shutdown()
 
 

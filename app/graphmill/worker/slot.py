@@ -48,6 +48,11 @@ class Slot(threading.Thread):
         self._stop_at = time.monotonic() + self._settings.shutdown_seconds
         self._wake.set()
 
+    def await_stop(self) -> None:
+        """With no child it has no run, and may be waiting minutes for kernels to compile."""
+        while self.is_alive() and self._child is not None:
+            self.join(0.05)
+
     def run(self) -> None:
         with self._store.catalog.watching_runs(self._wake.set):
             while self._stop_at == math.inf:
@@ -68,6 +73,7 @@ class Slot(threading.Thread):
         if self._child is None or not self._child.is_alive:
             self._drop_child()
             self._child = Child(self._store.folders)
+            return True
         with self._store.catalog.read() as session:
             if Line(session, self._worker).next() is None:
                 return False
@@ -182,7 +188,8 @@ class Slot(threading.Thread):
             with transaction.undoable():
                 result = step(transaction, run)
                 if run.finished_at is not None:
-                    fire_followers(transaction, run.graph_id, run.table)
+                    for table in [run.table] if run.table else run.summary.get("tables", ()):
+                        fire_followers(transaction, run.graph_id, table)
                 return result
         except Unavailable:
             raise
