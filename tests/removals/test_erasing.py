@@ -56,8 +56,8 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
     graph.run("parts")
     entities = graph.column("parts_result", "entity_id")
     cursor = answer(graph.get("/tables/knows/rows", limit=1))["next_cursor"]
-    explain = {"from": "user#cat", "to": "user#bob"}
-    assert GONE in graph.get("/tables/parts_result/explain", **explain).text
+    explain = {"source": "user#cat", "target": "user#bob"}
+    assert GONE in graph.get("/tables/parts_result/explanation", **explain).text
     assert graph.row("parts_result", "user#bob")["component_id"] == ID
     answer(graph.get("/tables/knows/diff"))
 
@@ -67,10 +67,11 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
         "vertices_found": 1,
         "tables_changed": ["user", "knows", "parts_result", "reach_result"],
         "rejected_rows_removed": 1,
+        "sources_to_clear": [],
         "jobs_to_edit": ["reach"],
     }
     assert graph.get("/tables/knows/rows", cursor=cursor).status_code == 410
-    assert GONE not in graph.get("/tables/parts_result/explain", **explain).text
+    assert GONE not in graph.get("/tables/parts_result/explanation", **explain).text
     assert graph.get(f"/tables/user/rows/{GONE}").status_code == 404
     assert graph.column("parts_result", "entity_id") == {
         k: v for k, v in entities.items() if k != ID

@@ -69,12 +69,11 @@ def _copy_catalog(store: Store, copy: Catalog) -> tuple[set[str], list[str]]:
     """The folders that the copy needs, and those of reports, which it can do without."""
     with store.catalog.read() as session, copy.write() as transaction:
         copy_rows(session, transaction)
-        is_import = RunRecord.kind == "import"
-        needed = {f"uploads/{run.id}" for run in active_runs(session, is_import)}
+        needed = {f"uploads/{run.id}" for run in active_runs(session, RunRecord.kind == "import")}
         for names in segments_in_use(session).values():
             needed.update(f"segments/{name}" for name in names)
-        imports = set(session.exec(select(RunRecord.id).where(is_import)))
-    return needed, [f"reports/{id}" for id in os.listdir(store.folders.reports) if id in imports]
+        runs = set(session.exec(select(RunRecord.id)))
+    return needed, [f"reports/{id}" for id in os.listdir(store.folders.reports) if id in runs]
 
 
 def _damaged(folders: Folders, needed: set[str]) -> set[str]:

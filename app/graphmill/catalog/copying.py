@@ -1,10 +1,11 @@
 """Copies one catalog's rows into another, of either kind."""
 
 import sqlalchemy as sa
-from sqlmodel import Session, SQLModel, select
+from sqlmodel import Session, select
 
 from graphmill.catalog.database import Transaction, update_where
 from graphmill.catalog.models import Clock
+from graphmill.catalog.sources import SourceRecord
 
 # The copy is an instance of its own, which nobody is signed in to or working for.
 _LEFT_OUT = {"clock", "sign_ins", "workers"}
@@ -13,7 +14,8 @@ _BATCH = 1000
 
 def copy_rows(source: Session, target: Transaction) -> None:
     """Whatever the target held is replaced."""
-    tables = [table for table in SQLModel.metadata.sorted_tables if table.name not in _LEFT_OUT]
+    # All models share one metadata, which is complete once this last of them is imported.
+    tables = [table for table in SourceRecord.metadata.sorted_tables if table.name not in _LEFT_OUT]
     connection = target.connection()
     for table in reversed(tables):
         connection.execute(sa.delete(table))

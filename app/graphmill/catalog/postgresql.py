@@ -31,7 +31,7 @@ class Postgresql:
     """A process holds at most twelve connections."""
 
     def __init__(self, url: str) -> None:
-        address, options = _read_url(url)
+        address, options = read_url(url)
         # pg8000 1.29 fails to close a connection that is cut off, and the pool logs each trace.
         logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
         self.engine = _engine(address, options, pool_size=4, max_overflow=6)
@@ -94,17 +94,14 @@ def _to_json(value: Any) -> str:
     return orjson.dumps(value, option=options).decode()
 
 
-def _read_url(url: str) -> tuple[URL, dict[str, Any]]:
+def read_url(url: str, setting: str = "GRAPHMILL_DATABASE_URL") -> tuple[URL, dict[str, Any]]:
     """No message repeats the URL, since it may hold a password."""
     try:
         address = make_url(url)
     except (sa.exc.ArgumentError, ValueError):
         address = URL.create("")
     if address.get_backend_name() not in ("postgresql", "postgres") or not address.username:
-        raise Invalid(
-            "GRAPHMILL_DATABASE_URL must read postgresql://user:password@host/database, or "
-            "sqlite:////path/to/catalog.db."
-        )
+        raise Invalid(f"{setting} must read postgresql://user:password@host/database.")
     query: dict[str, Any] = dict(address.query)
     options = {
         "ssl_context": _tls(query.pop("sslmode", "disable"), query.pop("sslrootcert", None)),
@@ -114,7 +111,7 @@ def _read_url(url: str) -> tuple[URL, dict[str, Any]]:
     }
     for name in query:
         raise Invalid(
-            f"GRAPHMILL_DATABASE_URL has no option {quoted(name)}. "
+            f"{setting} has no option {quoted(name)}. "
             + choices(name, ("sslmode", "sslrootcert", "unix_sock"))
         )
     return address.set(drivername="postgresql+pg8000", query={}), options

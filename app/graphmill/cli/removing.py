@@ -35,5 +35,7 @@ def _show_erased(run: "RunInfo") -> None:
     tables = ", ".join(summary["tables_changed"]) or "none"
     found = f"{summary['vertices_found']:,} of {counted(summary['vertices'], 'id')}"
     say(f"Found and erased {found}. Tables changed: {tables}.")
+    if sources := ", ".join(summary["sources_to_clear"]):
+        note(f"Erase them upstream too, or a refresh of these tables brings them back: {sources}.")
     if summary["jobs_to_edit"]:
         note(f"These jobs still name an erased vertex: {', '.join(summary['jobs_to_edit'])}.")

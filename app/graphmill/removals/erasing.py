@@ -17,6 +17,7 @@ from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction, delete_where, update_where
 from graphmill.catalog.lookup import get_graph, jobs_of, tables_of
 from graphmill.catalog.models import GraphRecord, LogEntry, Manifest, RunRecord
+from graphmill.catalog.sources import sources_of
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.writes import vertex_id
 from graphmill.inputs import Input, Key
@@ -92,7 +93,7 @@ def request_erasure(store: Store, graph: str, erasure: Erasure) -> str:
 
 def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
     imports = select(RunRecord.id).where(
-        RunRecord.graph_id == run.graph_id, RunRecord.kind == "import"
+        RunRecord.graph_id == run.graph_id, col(RunRecord.kind).in_(("import", "refresh"))
     )
     segments = _kept_segments(store, transaction, run.graph_id)
     return _Order(run.definition["ids"], segments, transaction.exec(imports).all())
@@ -136,6 +137,7 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cl
         "vertices_found": len(cleared.found),
         "tables_changed": changed,
         "rejected_rows_removed": cleared.rejected_rows,
+        "sources_to_clear": [source.table for source in sources_of(transaction, graph.id)],
         "jobs_to_edit": [
             job.name
             for job in jobs_of(transaction, graph.id).values()

@@ -38,7 +38,7 @@ class Line:
         """The number of the oldest run that may start, as far as its memory is known."""
         now, lanes = utc_now(), {run.lane for run in self._running}
         seen: set[int] = set()
-        closed: set[int] = set()
+        closed = {run.graph_id for run in self._running if run.kind == ALONE_IN_GRAPH}
         for run in self._active:
             alone = run.kind == ALONE_IN_GRAPH
             barred = run.lane in lanes or run.graph_id in (seen if alone else closed)
@@ -47,7 +47,9 @@ class Line:
                     return int(run.number)
                 self._held_up |= run.memory_bytes <= self._capacity
             lanes.add(run.lane)
-            seen.add(run.graph_id)
+            # A run that is put off has read nothing yet, unless it came with a file.
+            if run.retry_at is None or run.kind in ("import", ALONE_IN_GRAPH):
+                seen.add(run.graph_id)
             if alone:
                 closed.add(run.graph_id)
         return None

@@ -25,7 +25,7 @@ _BATCH = 1000
 class Run(BaseModel):
     id: str = Field(..., example="9f1c2b7d4e5a6f80")
     kind: str = Field(
-        ..., description="A job's kind, `import`, `deletion`, `erasure` or `compaction`."
+        ..., description="A job's kind, `import`, `refresh`, `deletion`, `erasure` or `compaction`."
     )
     graph: str
     job: str | None
@@ -35,7 +35,9 @@ class Run(BaseModel):
     engine: str | None = Field(None, example="networkit")
     status: Status
     attempt: int
-    retry_at: datetime | None = Field(None, description="When it is tried again after a crash.")
+    retry_at: datetime | None = Field(
+        None, description="When it is tried again, after a crash or while it waits for input."
+    )
     worker: str | None = Field(None, description="The host and process of its last attempt.")
     stage: str | None = Field(None, description="What it is doing now, or failed at.")
     progress: float = Field(..., description="From 0 to 1.")
