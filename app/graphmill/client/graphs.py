@@ -37,6 +37,9 @@ class Graph:
     def tables(self) -> list[TableInfo]:
         return list(self._connection.items(f"{self._path}/tables"))
 
+    def sources(self) -> list[Json]:
+        return list(self._connection.items(f"{self._path}/sources"))
+
     def write(
         self,
         *,

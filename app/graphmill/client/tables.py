@@ -26,7 +26,8 @@ from graphmill.client.records import (
     VersionInfo,
 )
 from graphmill.client.runs import OnProgress, Run
-from graphmill.client.uploads import Source, upload
+from graphmill.client.sources import TableSource
+from graphmill.client.uploads import Source, preview, upload
 from graphmill.errors import Invalid, quoted
 
 if TYPE_CHECKING:
@@ -103,8 +104,13 @@ class Table:
         return Run(self._connection, run["id"])
 
     def preview_load(self, data: Source, /, **options: Any) -> Json:
-        """How an import would read a sample of up to 64 MB. Nothing is stored."""
-        return upload(self._connection, f"{self._path}/imports/preview", data, options)
+        """How an import would read the data or, past 64 MB, its start. Nothing is stored."""
+        return preview(self._connection, f"{self._path}/imports/preview", data, options)
+
+    @property
+    def source(self) -> TableSource:
+        """Where the table refreshes itself from."""
+        return TableSource(self._connection, self._path_to_change)
 
     def row(self, id: Id) -> Row:
         """One vertex's row. Raises `NotFound` if it has none."""
@@ -165,7 +171,7 @@ class Table:
         order: str | None = None,
         on_bytes: OnBytes | None = None,
     ) -> Download:
-        """Stream rows to a path or a binary file, as `csv`, `jsonl`, `parquet` or `arrow`."""
+        """Stream rows to a path or a binary file: `csv`, `jsonl`, `parquet`, `arrow` or `xlsx`."""
         params = self._criteria(match, filter, order) | {"format": format_for(to, format)}
         return download(self._connection, f"{self._path}/export", params, to, on_bytes)
 

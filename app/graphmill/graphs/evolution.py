@@ -9,6 +9,7 @@ from sqlmodel import Session, select
 from graphmill.catalog.database import Transaction, delete_where
 from graphmill.catalog.lookup import jobs_of
 from graphmill.catalog.models import LogEntry, Manifest, RunRecord, TableRecord
+from graphmill.catalog.sources import find_source
 from graphmill.errors import Conflict, quoted
 from graphmill.formats.values import EXACT
 from graphmill.runs import queue
@@ -62,6 +63,10 @@ def drop_if_empty(store: Store, transaction: Transaction, table: TableRecord) ->
 
 
 def drop_table(transaction: Transaction, table: TableRecord) -> None:
+    if find_source(transaction, table.graph_id, table.name):
+        raise Conflict(
+            f"Table '{table.name}' has a source, which would fill it again. Delete the source first."
+        )
     refuse_if_used(transaction, table)
     writing = RunRecord.graph_id == table.graph_id, RunRecord.table == table.name
     for run in queue.active_runs(transaction, *writing):

@@ -11,9 +11,11 @@ from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import find_table
 from graphmill.catalog.models import RunRecord, TableRecord
 from graphmill.errors import Conflict, Invalid
+from graphmill.formats.opening import open_documents
 from graphmill.formats.options import InputFile, Target
 from graphmill.formats.report import REJECTED_FILE
 from graphmill.formats.rows import RowReader, TypesChanged
+from graphmill.formats.scratch import Scratch
 from graphmill.graphs.compacting import compact_if_due
 from graphmill.graphs.evolution import change_layout, keeps_rows, widens
 from graphmill.imports.archives import files_in
@@ -71,8 +73,10 @@ def _execute(order: Order, attempt: Attempt) -> Loaded:
 def load_files(order: Order, given: Sequence[InputFile], attempt: Attempt) -> Loaded:
     """Each of the files may be an archive of more."""
     attempt.stage("read", 0)
-    files = [file for each in given for file in files_in(each, attempt.scratch, order.max_bytes)]
-    reader = RowReader(files, order.target, order.options.reading, attempt.scratch, order.max_bytes)
+    scratch, reading = Scratch(attempt.scratch, order.max_bytes), order.options.reading
+    files = [file for each in given for file in files_in(each, scratch)]
+    sources = (each.read_for(order.target) for each in open_documents(files, reading, scratch))
+    reader = RowReader(sources, order.target, reading, attempt.scratch / REJECTED_FILE)
     try:
         segments = _load(order, reader, attempt)
     except TypesChanged:
@@ -128,7 +132,7 @@ def _layout(order: Order, reader: RowReader) -> Layout:
         shape="vertices" if len(order.target.ends) == 1 else "edges",
         ends=[End(label=end.label, key_type=key_type) for end, key_type in ends],
         columns=[Column(name=name, type=type) for name, type in reader.properties.items()],
-        directed=order.options.directed is not False,
+        directed=reader.directed is not False,
         unique=bool(order.options.unique),
     )
 

@@ -1,5 +1,6 @@
 """A selection checked against a graph's tables. Every check that needs no rows happens here."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from graphmill.errors import Invalid, choices, quoted
 from graphmill.expressions.parser import parse
 from graphmill.expressions.program import Program, compile_predicate
 from graphmill.projection.selection import Direction, EdgeSet, Selection
+from graphmill.tables.labels import edge_tables_of
 from graphmill.tables.layout import Layout
 
 
@@ -91,11 +93,17 @@ class Scope:
 
 
 def resolve(selection: Selection, layouts: Mapping[str, Layout], now: datetime) -> Scope:
-    edge_sets = [_edge_scope(chosen, layouts, now) for chosen in selection.edge_sets]
-    for place, chosen in enumerate(selection.edge_sets):
-        if chosen in selection.edge_sets[:place]:
+    by_table = [
+        chosen.copy(update={"label": name})
+        for chosen in selection.edge_sets
+        for name in edge_tables_of(chosen.label, layouts)
+    ]
+    edge_sets = [_edge_scope(chosen, layouts, now) for chosen in by_table]
+    counts = Counter(tuple(chosen) for chosen in by_table)
+    for chosen in by_table:
+        if counts[tuple(chosen)] > 1:
             raise Invalid(f"Edge set '{chosen.label}' is listed twice. Remove one.")
-    read = [layouts[chosen.label] for chosen in selection.edge_sets]
+    read = [layouts[chosen.label] for chosen in by_table]
     key_types = {end.label: end.key_type for layout in read for end in layout.ends}
     tables = sorted(name for name in key_types if name in layouts)
     if any(layout.is_result for layout in read):

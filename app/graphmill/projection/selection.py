@@ -11,7 +11,7 @@ MAX_EDGE_SETS = 100
 
 
 class EdgeSet(Input):
-    label: Name = Field(description="An edge table.")
+    label: Name = Field(description="An edge table, or a label that has a table for each pair.")
     weight: StrictStr | None = Field(
         None, description="The numeric property that weighs each edge. Without it, edges weigh 1."
     )
