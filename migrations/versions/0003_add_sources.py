@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("confined", sa.Boolean(), nullable=False),
         sa.Column("next_fire_at", sa.DateTime(), nullable=True),
         sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.Column("first_day", sa.Date(), nullable=True),
         sa.Column("last_day", sa.Date(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["graph_id"], ["graphs.id"], ondelete="CASCADE"),

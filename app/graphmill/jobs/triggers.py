@@ -1,5 +1,6 @@
 """Queues a job's runs: by hand, and when its schedule is due."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sqlmodel import col, select
@@ -46,17 +47,20 @@ def run_now(store: Store, graph: str, job: str) -> str:
         return trigger(transaction, record, "manual").id
 
 
-def fire_due_schedules(store: Store) -> None:
+def fire_due_schedules(
+    store: Store, model: Any = JobRecord, start: Callable[..., object] = trigger
+) -> None:
     """Moving a job's next time on, under the write lock, is what lets each slot fire only once.
 
-    It moves past every slot that was missed, so those give a single run.
+    It moves past every slot that was missed, so those give a single run. `model` is any record
+    with a schedule in its definition.
     """
     now = utc_now()
-    due = select(JobRecord).where(col(JobRecord.next_fire_at) <= now)
+    due = select(model).where(col(model.next_fire_at) <= now)
     with store.catalog.read() as session:
         if session.exec(due.limit(1)).first() is None:
             return
     with store.catalog.write() as transaction:
-        for job in transaction.exec(due.order_by(JobRecord.next_fire_at, JobRecord.id)).all():
-            trigger(transaction, job, "schedule", scheduled_for=job.next_fire_at)
+        for job in transaction.exec(due.order_by(model.next_fire_at, model.id)).all():
+            start(transaction, job, "schedule", scheduled_for=job.next_fire_at)
             job.next_fire_at = Schedule(**job.definition["schedule"]).next_after(now)

@@ -1,0 +1,1 @@
+"""Tables that fill themselves: from files in an allowed place, or from a query."""
