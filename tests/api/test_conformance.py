@@ -1,4 +1,4 @@
-"""The validation graphs of LDBC Graphalytics, from file to served result over HTTP."""
+"""Published answers, from file to served result over HTTP: LDBC Graphalytics and GraphX."""
 
 import csv
 import json
@@ -6,14 +6,18 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).parents[3] / "shared" / "cases" / "graphalytics"
+SHARED = Path(__file__).parents[3] / "shared" / "cases"
+CASES, SUITE = SHARED / "graphalytics", SHARED / "graphx-suite.json"
 FORMS = ["{}-dir", "{}-undir", "example-directed-{}", "example-undirected-{}"]
+GRAPHX = json.loads(SUITE.read_text()) if SUITE.exists() else []
 UNREACHABLE = 2**63 - 1
 
-pytestmark = [
-    pytest.mark.skipif(not CASES.is_dir(), reason="../shared/cases/graphalytics is absent"),
-    pytest.mark.parametrize("form", FORMS),
-]
+pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/cases is absent")
+
+
+@pytest.fixture(params=FORMS)
+def form(request):
+    return request.param
 
 
 def load(graph, name):
@@ -67,3 +71,78 @@ def test_bfs(graph, form):
     given, expected = load(graph, form.format("bfs"))
     hops = {id: int(value) for id, value in expected.items()}
     assert compute(graph, "bfs", "distance", parameters=source(given)) == hops
+
+
+def test_label_propagation(graph, form):
+    given, expected = load(graph, form.format("cdlp"))
+    parameters = {"maxIteration": given["iterations"]}
+    found = compute(graph, "label_propagation", "community_id", parameters=parameters)
+    assert found == {id: f"vertex#{value}" for id, value in expected.items()}
+
+
+def test_clustering_coefficient(graph, form):
+    _, expected = load(graph, form.format("lcc"))
+    wanted = {id: float(value) for id, value in expected.items()}
+    assert compute(graph, "clustering_coefficient", "score") == pytest.approx(wanted, rel=1e-4)
+
+
+def graphx(*algorithms):
+    cases = [case for case in GRAPHX if case["algorithm"] in algorithms]
+    return pytest.mark.parametrize("case", cases, ids=lambda case: case["name"])
+
+
+def ids(keys):
+    return [f"vertex#{key}" for key in keys]
+
+
+def load_graphx(graph, case):
+    """Imports a case, and gives its published value for each id."""
+    graph.load("vertex", "\n".join(["id", *map(str, case["vertices"])]), kind="vertices")
+    lines = ["src,dst", *(f"{src},{dst}" for src, dst in case["edges"])]
+    graph.load("e", "\n".join(lines), directed=case["directed"], allow_empty=True)
+    return dict(zip(ids(case["expected"]), case["expected"].values()))
+
+
+@graphx("pagerank")
+def test_graphx_pagerank(graph, case):
+    expected, given = load_graphx(graph, case), case["parameters"]
+    parameters = {"dampingFactor": given["damping"], "dangling": "redistribute"}
+    if "sources" in given:
+        parameters["sourceIds"] = ids(given["sources"])
+    scores = compute(graph, "pagerank", "score", parameters=parameters)
+    assert scores == pytest.approx(expected, abs=case["tolerance"]["absolute"])
+
+
+@graphx("triangle_count")
+def test_graphx_triangle_count(graph, case):
+    expected = load_graphx(graph, case)
+    assert compute(graph, "triangle_count", "triangle_count") == expected
+
+
+@graphx("shortest_paths_to_landmarks")
+def test_graphx_landmark_distances(graph, case):
+    expected, landmarks = load_graphx(graph, case), ids(case["parameters"]["landmarks"])
+    graph.define("job", "landmark_distances", ["e"], parameters={"landmarks": landmarks})
+    graph.run("job")
+    found = {(row["src"], row["dst"]): row["distance"] for row in graph.rows("job_result")}
+    assert found == {
+        (id, f"vertex#{landmark}"): hops
+        for id, reached in expected.items()
+        for landmark, hops in reached.items()
+    }
+
+
+@graphx("scc", "wcc", "label_propagation")
+def test_graphx_groups(graph, case):
+    expected, rounds = load_graphx(graph, case), case["parameters"].get("iterations")
+    column, given = ("community_id", {"maxIteration": rounds}) if rounds else ("component_id", {})
+    found = compute(graph, case["algorithm"], column, parameters=given)
+    assert found == dict(zip(expected, ids(expected.values())))
+
+
+def test_no_published_case_is_left_out():
+    kinds = ("pr", "wcc", "sssp", "bfs", "cdlp", "lcc")
+    names = {form.format(kind) for form in FORMS for kind in kinds}
+    assert names == {case.name for case in CASES.iterdir() if case.is_dir()}
+    tests = [test for name, test in globals().items() if name.startswith("test_graphx_")]
+    assert sum(len(test.pytestmark[0].args[1]) for test in tests) == len(GRAPHX)
