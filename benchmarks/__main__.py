@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
-from benchmarks.measures import catalogue, growth, lookups, runs, spark
+from benchmarks.measures import catalogue, growth, lookups, runs, shapes, spark
 from benchmarks.plan import Plan
 from benchmarks.results import Results, Row, progress
 
@@ -38,6 +38,7 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
     "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),
+    "shapes": (shapes.measure, ("small",), "awkward data and use, each at two sizes"),
     "growth": (growth.measure, ("social",), "ten times the edges; needs wrk"),
 }
 

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -22,6 +21,7 @@ from benchmarks.results import progress, stages
 from benchmarks.servers import HOST, Server, serve
 from benchmarks.workloads import EdgeTable, Workload, define
 from graphmill.client.connection import open_http
+from graphmill.locations import ADMIN_KEY_FILE
 
 _WAIT_SECONDS = 600
 
@@ -139,14 +139,18 @@ class Graph:
 
 
 @contextmanager
+def new_server(root: Path) -> Iterator[tuple[Server, Path]]:
+    """A server with its data directory, which is deleted afterwards."""
+    with tempfile.TemporaryDirectory(prefix="server-", dir=root) as folder:
+        with serve("graphmill", ["serve", "--data-dir", folder, "--port"], {}) as server:
+            yield server, Path(folder)
+
+
+@contextmanager
 def graphmill(workload: Workload, verbose: bool) -> Iterator[Graph]:
-    """A new server, whose data directory is deleted afterwards."""
-    key = secrets.token_hex(16)
-    with tempfile.TemporaryDirectory(prefix="server-", dir=workload.root) as folder:
-        arguments = ["serve", "--data-dir", folder, "--port"]
-        with serve("graphmill", arguments, {"GRAPHMILL_ADMIN_KEY": key}) as server, open_http(
-            server.url, key, 2 * _WAIT_SECONDS
-        ) as client:
+    with new_server(workload.root) as (server, folder):
+        key = (folder / ADMIN_KEY_FILE).read_text().strip()
+        with open_http(server.url, key, 2 * _WAIT_SECONDS) as client:
             client.base_url = server.url
             # A service runs for months, so what it loads on first use is neither timed nor counted.
             tiny = define(workload.name, workload.seed, 0.001, workload.root)
