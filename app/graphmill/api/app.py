@@ -23,6 +23,7 @@ from graphmill.api.routes import (
     rows,
     runs,
     sdk,
+    sources,
     views,
     webhooks,
 )
@@ -33,6 +34,7 @@ _ROUTERS = [
     graphs.router,
     loading.router,
     previews.router,
+    sources.router,
     removals.router,
     jobs.router,
     runs.router,
