@@ -15,6 +15,7 @@ from graphmill.cli import (
     running,
     runs,
     serving,
+    sources,
 )
 from graphmill.cli.shell import Local, OnGraph, Remote, new_group
 
@@ -58,6 +59,7 @@ app.command(cls=Local)(operations.check)
 app.add_typer(graphs.graph_app, name="graph")
 app.add_typer(graphs.table_app, name="table")
 app.add_typer(jobs.app, name="job")
+app.add_typer(sources.app, name="source")
 app.add_typer(runs.app, name="runs")
 app.add_typer(keys.app, name="key")
 app.add_typer(instance.webhook_app, name="webhook")

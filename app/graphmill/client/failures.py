@@ -12,7 +12,8 @@ _KINDS = [
     if isinstance(kind, type) and issubclass(kind, GraphmillError)
 ]
 _BY_CODE = {kind.code: kind for kind in _KINDS}
-_BY_STATUS = {kind.status: kind for kind in reversed(_KINDS)}
+# A fault in the server is not a damaged file, though the two share a status.
+_BY_STATUS = {kind.status: kind for kind in reversed(_KINDS) if kind is not errors.Damaged}
 
 
 class Unreachable(GraphmillError):
