@@ -4,9 +4,9 @@ import pyarrow as pa
 import pytest
 
 from graphmill.formats.opening import open_documents
-from graphmill.formats.scratch import Scratch
 from graphmill.formats.options import End, InputFile, ReadOptions, Target
 from graphmill.formats.rows import RowReader, TypesChanged
+from graphmill.formats.scratch import Scratch
 
 
 @dataclass

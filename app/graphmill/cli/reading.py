@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graphmill.client.downloads import Download
 
 VERSION = Option(None, min=1, metavar="N", help="A kept version; by default the served one.")
-FORMAT = Option(None, metavar="csv|jsonl|parquet|arrow", help="By default, the file's ending.")
+FORMAT = Option(None, metavar="csv|xlsx|jsonl|parquet|arrow", help="By default, the file's ending.")
 
 _MATCH = Option(None, "--match", "-m", metavar="FIELD=VALUE", help="Only rows with this value.")
 _FILTER = Option(None, metavar="EXPRESSION", help="Only rows that pass, such as 'score > 0.5'.")
@@ -102,7 +102,7 @@ def export(
     order: Optional[str] = _ORDER,
     version: Optional[int] = VERSION,
 ) -> None:
-    """Write a table to a CSV, JSON lines, Parquet or Arrow file."""
+    """Write a table to a CSV, xlsx, JSON Lines, Parquet or Arrow file."""
     source, terms = shell.graph().table(table).at(version), shell.pairs(match, "--match")
     save(source.export, file, format, match=terms, filter=filter, order=order)
 

@@ -20,7 +20,7 @@ Destination = str | Path | IO[bytes]
 # Called with the bytes so far, and the total if that is known.
 OnBytes = Callable[[int, int | None], None]
 
-_FORMATS = ("csv", "jsonl", "parquet", "arrow")
+_FORMATS = ("csv", "xlsx", "jsonl", "parquet", "arrow")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ Source = Union[str, Path, Sequence[str | Path], bytes, IO[bytes], "pd.DataFrame"
 
 _CHUNK_BYTES = 1 << 20
 _TAR_BLOCK = 512
+# The most that the server previews, and how much of a longer body is sent in its place.
+_PREVIEW_BYTES, _SAMPLE_BYTES = 64 << 20, 8 << 20
 # The server passes over archive members whose names start so, such as Spark's `_SUCCESS`.
 _BOOKKEEPING = (".", "_")
 
@@ -61,6 +63,20 @@ def upload(
         headers["Content-Length"] = str(body.size)
     content = body.reporting(on_bytes)
     return cast(Json, connection.exchange("POST", path, params, content=content, headers=headers))
+
+
+def preview(connection: Connection, path: str, source: Source, options: Json) -> Json:
+    """A body that is too long to preview is judged by its start."""
+    body, start = _body_of(source), BytesIO()
+    for chunk in body.chunks:
+        start.write(chunk)
+        if start.tell() >= _SAMPLE_BYTES and max(body.size or 0, start.tell()) > _PREVIEW_BYTES:
+            start.truncate(_SAMPLE_BYTES)
+            options = options | {"partial": True}
+            break
+    return upload(
+        connection, path, start.getvalue(), {"filename": body.filename} | given(**options)
+    )
 
 
 def _body_of(source: Source) -> Body:

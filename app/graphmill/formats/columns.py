@@ -60,6 +60,8 @@ def assign_columns(source: Source, target: Target, options: ReadOptions) -> Colu
 
     taken = set(others) if options.columns is None else located("columns")
     taken -= located("exclude") | {at for at in others if headings[at].role == "ignored"}
+    if layout.header:
+        taken -= {at for at in others if not layout.names[at] and _is_margin(source, at)}
     wanted = {name: at for name, at in found.items() if at in taken}
     if target.properties is not None:
         spare = {fold(name): at for name, at in wanted.items() if name not in target.properties}
@@ -71,6 +73,11 @@ def assign_columns(source: Source, target: Target, options: ReadOptions) -> Colu
     if len(ends) == 2 and direction is None and _GEPHI <= set(folded := list(map(fold, names))):
         direction = folded.index("type")
     return Columns(names, ends, wanted, types, direction, ignored, renamed)
+
+
+def _is_margin(source: Source, at: int) -> bool:
+    """Whether a column with no name only sets the table off from the edge of a sheet."""
+    return not len(source.sample([at]).column(at, False).drop_null())
 
 
 def _is_numeric(source: Source, at: int) -> bool:

@@ -93,7 +93,7 @@ def find_ends(
         )
     found = tuple(at for at in ends if at is not None)
     if target.labels_guessed and len(found) == 2 and (layout.header or marked):
-        _require_one_kind(file, *((names[at], headings[at].space) for at in found))
+        _require_one_kind(file, target, *((names[at], headings[at].space) for at in found))
     return found
 
 
@@ -185,11 +185,11 @@ def kind_named(name: str) -> str:
     return "".join(_kind(words_in(name)))
 
 
-def _require_one_kind(file: InputFile, *ends: tuple[str, str | None]) -> None:
+def _require_one_kind(file: InputFile, target: Target, *ends: tuple[str, str | None]) -> None:
     """Each end comes as its column's name, and the space that its keys are unique in."""
     (source, one), (sink, other) = ends
     kinds = [set(_kind(words_in(name))) for name in (source, sink)]
-    apart = all(kinds) and kinds[0].isdisjoint(kinds[1])
+    apart = all(kinds) and kinds[0].isdisjoint(kinds[1]) and not usual_ends([source, sink], target)
     if one != other or apart and _RELATIVES.isdisjoint(kinds[0] | kinds[1]):
         raise Invalid(
             f"{file.title} links {quoted(source)} to {quoted(sink)}, which look like two kinds of "

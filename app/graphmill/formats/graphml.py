@@ -172,13 +172,17 @@ class _Reader:
             if attributes.get("for", "all") in (kind, "all"):
                 type = type_named(attributes.get("attr.type", ""))
                 label = Heading("label", "label")
-                self._add_column(table, label if name == _LABELS[kind] else Heading(name, None, type))
+                self._add_column(
+                    table, label if name == _LABELS[kind] else Heading(name, None, type)
+                )
 
     def _add_column(self, table: _Table, heading: Heading) -> None:
         """NetworkX declares a name once for each type that its values have."""
         for at, other in enumerate(table.headings):
             if (other.name, other.role) == (heading.name, heading.role):
-                table.headings[at] = Heading(other.name, other.role, _both(other.type, heading.type))
+                table.headings[at] = Heading(
+                    other.name, other.role, _both(other.type, heading.type)
+                )
                 table.places[self._key] = at
                 return
         if len(table.headings) == MAX_COLUMNS:

@@ -3,7 +3,6 @@
 A type is inferred only where it loses nothing, so 007 and a twenty-digit id stay text.
 """
 
-import re
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from graphmill.datatypes import ARROW_TYPES, ValueType
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.cells import plain_integers
+from graphmill.formats.ends import words_in
 from graphmill.formats.options import DateOrder, DecimalMark
 from graphmill.formats.times import YEAR_LAST
 from graphmill.formats.values import EXACT, GROUPED, TEXT, Spelling, read, without_missing
@@ -20,7 +20,7 @@ from graphmill.formats.values import EXACT, GROUPED, TEXT, Spelling, read, witho
 ANY_TYPE: tuple[ValueType, ...] = ("int64", "double", "bool", "date", "timestamp", "string")
 _WIDER = {("int64", "double"), ("date", "timestamp")}
 _CODE = r"^\s*(\+\d+\s*$|[-+]?0\d)"
-_DATE_NAME = re.compile("date|day|since|born|joined|created|updated|_(at|on)$", re.IGNORECASE)
+_DATE_WORDS = set("date day since born birthday birthdate dob joined created updated at on".split())
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _BOOLS = pa.array(["true", "false", "yes", "no"], TEXT)
 
@@ -140,17 +140,25 @@ def types_holding(own: ValueType) -> tuple[ValueType, ...]:
     return tuple(type for type in ANY_TYPE if type in (own, "string") or (own, type) in _WIDER)
 
 
-def stray_text(values: pa.Array, spelling: Spelling) -> str | None:
-    """In a column that is mostly numbers, the first value that is not one."""
+def why_text(values: pa.Array, spelling: Spelling) -> str | None:
+    """What kept a column that looks like numbers from being read as numbers."""
     values = without_missing(values).drop_null()
     odd = values.filter(read(values, "double", spelling).is_null())
-    return str(odd[0]) if 0 < 3 * len(odd) <= len(values) else None
+    if len(odd) and not spelling.decimal and not read(odd, "double", Spelling(",")).null_count:
+        return f"{quoted(odd[0].as_py())} is a number only with decimal=,"
+    return f"{quoted(odd[0].as_py())} is no number." if 0 < 3 * len(odd) <= len(values) else None
 
 
-def are_day_numbers(name: str, values: pa.Array) -> bool:
-    """Whether a column named for dates counts days as spreadsheets do, from 1954 to 2064."""
-    bounds = pc.min_max(read(values, "double", Spelling())).as_py().values()
-    return bool(_DATE_NAME.search(name)) and all(20_000 < (day or 0) < 60_000 for day in bounds)
+def serial_date_type(name: str, values: pa.Array, spelling: Spelling) -> ValueType | None:
+    """The type of a column that is named for dates, and has the day numbers of 1954 to 2064."""
+    words = words_in(name)
+    if _DATE_WORDS.isdisjoint(words[-1:]) and words[:2] != ["date", "of"]:
+        return None
+    days = read(without_missing(values).drop_null(), "double", spelling)
+    bounds = pc.min_max(days).as_py().values()
+    if days.null_count or not all(20_000 < (day or 0) < 60_000 for day in bounds):
+        return None
+    return "timestamp" if read(days, "int64", spelling).null_count else "date"
 
 
 def _widens(kind: pa.DataType, type: ValueType) -> bool:

@@ -1,5 +1,7 @@
 """A file's columns of keys: their forms, and the forms in which they cannot be trusted."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,6 +35,12 @@ def without_prefix(keys: pa.Array, label: str) -> pa.Array | None:
     if pc.min(pc.binary_length(keys)).as_py() == length:
         return None
     return pc.binary_replace_slice(keys, 0, length, "")
+
+
+def shared_label(keys: pa.Array) -> str | None:
+    """The label, if all the keys are ids of one."""
+    found = keys.type == TEXT and len(keys) and re.match(r"([A-Za-z_][\w-]*)#", keys[0].as_py())
+    return found[1] if found and without_prefix(keys, found[1]) is not None else None
 
 
 def integer_keys(keys: pa.Array) -> pa.Array | None:

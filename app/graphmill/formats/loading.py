@@ -1,27 +1,35 @@
 """Turn the blocks of one file into batches of a table, and gather what they show about types."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphmill.datatypes import ARROW_TYPES, KeyType, ValueType
+from graphmill.datatypes import ARROW_TYPES, RESERVED_COLUMNS, KeyType, ValueType
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.columns import assign_columns
 from graphmill.formats.inference import (
     ANY_TYPE,
-    are_day_numbers,
     find_date_order,
     find_decimal,
     fitting_types,
     read_exactly,
-    stray_text,
+    serial_date_type,
     types_holding,
+    why_text,
 )
-from graphmill.formats.keys import integer_keys, keys_in, refuse_formatted, refuse_rounded, string_keys, without_prefix
+from graphmill.formats.keys import (
+    integer_keys,
+    keys_in,
+    refuse_formatted,
+    refuse_rounded,
+    shared_label,
+    string_keys,
+    without_prefix,
+)
 from graphmill.formats.options import DateOrder, ReadOptions, Target
 from graphmill.formats.sources import Block, Faults, Source
 from graphmill.formats.values import EXPECTED, TEXT, Spelling, read, without_missing
@@ -32,8 +40,7 @@ _NUMBERS = ("int64", "double")
 _DIRECTIONS = {"directed", "undirected"}
 _REMEDIES = {
     "double": "Correct it, or set decimal=.",
-    "date": "Correct it, or set date_order=.",
-    "timestamp": "Correct it, or set date_order=.",
+    **dict.fromkeys(("date", "timestamp"), "Correct it, or set date_order= or serial_dates=true."),
 }
 
 
@@ -85,13 +92,11 @@ class Loader:
     """One file's columns, their spelling, and the `evidence` of its sample."""
 
     def __init__(self, source: Source, target: Target, options: ReadOptions) -> None:
-        self.source, self._target = source, target
+        self.source, self._target, self._options = source, target, options
         self._typed = source.layout.typed
         self.columns = assign_columns(source, target, options)
         sample = source.sample(self.columns.used)
-        for end, at in zip(target.ends, self.columns.ends):
-            if not end.key_type and not self._typed:
-                refuse_formatted(self._place(at), keys_in(sample, at, True).drop_null())
+        self._key_notes = list(self._check_keys(sample))
         self.undirected = source.layout.undirected or self._directions(sample) == {"undirected"}
         texts = {
             name: values
@@ -110,16 +115,21 @@ class Loader:
             for name, values in texts.items()
             if name in self._inferred or declared.get(name) in _NUMBERS
         ]
-        self.decimal = options.decimal or find_decimal(numbers, source.layout.separator)
-        if source.layout.format == "xlsx" and self.decimal == "," and not options.decimal:
-            raise Invalid(f"{source.file.title} has numbers saved as text. Set decimal=,")
+        in_sheet = source.layout.format == "xlsx"
+        separator = None if in_sheet else source.layout.separator
+        self.decimal = options.decimal or find_decimal(numbers, separator)
+        if in_sheet and self.decimal == "," and not options.decimal:
+            raise Invalid(
+                f"{source.file.title} has text that looks like numbers with commas. Name their "
+                "decimal mark with decimal=. or decimal=,"
+            )
         self.date_orders = {
             name: order
             for name, values in texts.items()
             if name in self._inferred or declared.get(name) in ("date", "timestamp")
             if (order := options.date_order or self._date_order(name, values))
         }
-        self._date_order_given = options.date_order
+        self.columns = replace(self.columns, types=self.columns.types | dict(self._serial_dates()))
         self.evidence = self.survey(sample)
 
     def survey(self, block: Block) -> Evidence:
@@ -212,11 +222,40 @@ class Loader:
 
     def notes(self, types: Mapping[str, ValueType]) -> Iterator[str]:
         """What the sample shows that the user may not expect of a table with these types."""
+        yield from self._key_notes
         for name, values in self._inferred.items():
-            if types[name] == "string" and (odd := stray_text(values, self._spelling(name))):
-                yield f"Column {quoted(name)} is mostly numbers, but is text because of {quoted(odd)}."
-            if types[name] in _NUMBERS and are_day_numbers(name, values):
-                yield f"Column {quoted(name)} may hold a spreadsheet's dates, which stay numbers."
+            if types[name] == "string" and (cause := why_text(values, self._spelling(name))):
+                yield f"Column {quoted(name)} is text, since {cause}"
+
+    def _check_keys(self, sample: Block) -> Iterator[str]:
+        """Refuses keys that can be read two ways, and gives notes on those that may surprise."""
+        strangers = []
+        for role, end, at in zip(("source", "target"), self._target.ends, self.columns.ends):
+            keys = keys_in(sample, at, True).drop_null()
+            if not end.key_type and not self._typed:
+                refuse_formatted(self._place(at), keys)
+            label = shared_label(keys) if self.columns.names[at] in RESERVED_COLUMNS else None
+            if label not in (None, end.label):
+                strangers.append(f"{role}={label}")
+                yield f"The keys keep their '{label}#', since their label is '{end.label}'."
+        if strangers and self._target.labels_guessed:
+            raise Invalid(
+                f"{self.source.file.title} has ids that name their labels, as an export does. Set "
+                f"{' and '.join(strangers)}, or name other labels to keep the ids as keys."
+            )
+
+    def _serial_dates(self) -> Iterator[tuple[str, ValueType]]:
+        wanted = self._options.serial_dates
+        for name, values in self._inferred.items() if wanted is not False else ():
+            if type := serial_date_type(name, values, self._spelling(name)):
+                if wanted is None:
+                    first = without_missing(values).drop_null()[0].as_py()
+                    raise Invalid(
+                        f"{self._place(self.columns.properties[name])}: {quoted(first)} could be a "
+                        "number or a spreadsheet's date. Set serial_dates=true or "
+                        "serial_dates=false."
+                    )
+                yield name, type
 
     def _directions(self, block: Block) -> set[str]:
         """What the rows say of their own direction, as Gephi's and GraphML's do."""
@@ -229,7 +268,8 @@ class Loader:
         return find_date_order(self._place(self.columns.properties[name]), values)
 
     def _spelling(self, name: str) -> Spelling:
-        return Spelling(self.decimal, self.date_orders.get(name, self._date_order_given))
+        order = self.date_orders.get(name, self._options.date_order)
+        return Spelling(self.decimal, order, bool(self._options.serial_dates))
 
     def _place(self, at: int) -> str:
         return f"{self.source.file.title}, column {quoted(self.columns.names[at])}"

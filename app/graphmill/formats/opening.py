@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import PurePath
 
 import pyarrow as pa
@@ -23,6 +24,7 @@ from graphmill.formats.numbered import (
 )
 from graphmill.formats.options import Format, InputFile, ReadOptions, Target
 from graphmill.formats.parquet import ParquetFile
+from graphmill.formats.samples import needs_all_of, whole_rows
 from graphmill.formats.scratch import Scratch, chunks_of
 from graphmill.formats.sniffing import sniff
 from graphmill.formats.sources import Layout, Source
@@ -63,6 +65,7 @@ _UNREADABLE = {
 }
 _NEO4J_HEADER = re.compile(rb"[^\r\n]*:(START_)?ID\b[^\r\n]*")
 _HEAD_BYTES = 64 << 10
+_SAMPLE_CHUNKS = 32
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,10 @@ def open_documents(
         head = _head(file)
         if not options.format and not options.separator and format in (None, "tsv"):
             format = _text_format(file, head) or format
+        if file.partial:
+            if format in ("parquet", "arrow", "xlsx", "graphml"):
+                raise needs_all_of(file)
+            file = scratch.rewrite(file, [whole_rows(file.path.read_bytes())])
         if format not in (None, "csv", "tsv"):
             yield _document(file, format, options, scratch)
             continue
@@ -164,8 +171,11 @@ def _unpacked(file: InputFile, scratch: Scratch) -> tuple[InputFile, PurePath]:
 def _unpack(file: InputFile, codec: str) -> Iterator[bytes]:
     with pa.input_stream(str(file.path), compression=codec) as stream:
         try:
-            yield from chunks_of(stream)
+            chunks = chunks_of(stream)
+            yield from islice(chunks, _SAMPLE_CHUNKS) if file.partial else chunks
         except (OSError, pa.ArrowException) as error:
+            if file.partial and stream.tell():
+                return
             raise Invalid(
                 f"{file.title} is not whole {codec} data ({error}). Send it again, or correct "
                 "filename=."

@@ -42,6 +42,9 @@ class ReadOptions(BaseModel, extra=Extra.forbid):
     date_order: DateOrder | None = Field(
         None, description="Whether 01/02/2022 has the day first (dmy) or the month (mdy)."
     )
+    serial_dates: bool | None = Field(
+        None, description="Whether dates may be a spreadsheet's day numbers, such as 44592."
+    )
     decimal: DecimalMark | None = Field(None, description="The decimal mark of numbers.")
     on_error: Literal["fail", "skip"] = Field(
         "fail", description="Whether a bad row fails the import, or is set aside and counted."

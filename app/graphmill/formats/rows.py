@@ -96,8 +96,8 @@ class RowReader:
         for loader in self._loaders:
             yield from loader.notes(self.properties)
         for name, type in self.properties.items():
-            if type == "string" and self._sampled[name] != "string":
-                yield f"Column {quoted(name)} begins as {self._sampled[name]}, but has text later on."
+            if type == "string" and (first := self._sampled[name]) != "string":
+                yield f"Column {quoted(name)} begins as {first}, but has text later on."
 
     def _settle(self, progress: Progress) -> None:
         """Judge every type by every row."""

@@ -20,6 +20,7 @@ _COMMENTS = re.compile(rb"(?:(?:[#%]+(?:[ \t][^\r\n]*)?|[ \t]*)(?:\r\n?|\n)){0,1
 _SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?(?:\r\n?|\n)', re.IGNORECASE)
 # As SNAP and KONECT say it.
 _UNDIRECTED = re.compile(rb"(?im)^(# *undirected graph|% *sym )")
+_LONE_KEY = re.compile(rb'(?i)"?(id|key)"?[\r\n]')
 _ROWS = 100
 _TITLE_ROWS = 20
 _SEPARATOR_NAMES = {mark: name for name, mark in SEPARATORS.items()}
@@ -115,6 +116,9 @@ def _usual_width(rows: list[_Row]) -> tuple[int, int]:
 
 def _separator(head: bytes, top: int, file: InputFile, target: Target, options: ReadOptions) -> str:
     """The mark that gives a header with the usual names, or else the most rows of one width."""
+    # Under a lone `id`, marks are a part of the keys.
+    if len(target.ends) == 1 and _LONE_KEY.match(head, top):
+        return ","
     scores: dict[str, tuple[bool, int]] = {}
     widths = {}
     for mark in SEPARATORS.values():

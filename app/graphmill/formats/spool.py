@@ -15,7 +15,7 @@ from graphmill.parallel import Array
 
 
 class Spool:
-    """Pieces of columns, filed under keys. A piece leaves out the columns that it has no value in."""
+    """Pieces of columns, filed under keys. A piece leaves out its empty columns."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -13,6 +13,7 @@ DAY = 86_400_000_000
 # The years 1 to 9999, in microseconds: what ISO 8601 and Python can spell.
 EARLIEST, LATEST = -719_162 * DAY, 2_932_897 * DAY - 1
 
+_SERIAL_1970 = 25_569
 _MONTHS = (
     "january february march april may june july august september october november december".split()
 )
@@ -27,6 +28,15 @@ _MOMENT = (
     r"(?:[.,](?P<fraction>\d{1,6})\d*)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?P<sign>[-+])(?P<zone_hour>[01]\d)(?::?(?P<zone_minute>[0-5]\d))?)?)?$"
 )
+
+
+def serial_moments(days: pa.Array) -> pa.Array:
+    """A spreadsheet's day numbers as microseconds since 1970, to the millisecond that it keeps."""
+    numbers = days.to_numpy(zero_copy_only=False)
+    # Excel counts a 29 February 1900, so its numbers are right only after that.
+    valid = (numbers >= 61) & (numbers < _SERIAL_1970 + LATEST / DAY)
+    millis = np.rint((np.where(valid, numbers, 0) - _SERIAL_1970) * (DAY // 1000))
+    return pa.array(millis.astype(np.int64) * 1000, mask=~valid)
 
 
 def read_moments(text: pa.Array, order: DateOrder | None) -> pa.Array:

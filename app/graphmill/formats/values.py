@@ -10,7 +10,7 @@ from graphmill.datatypes import ARROW_TYPES, ValueType
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.cells import plain_integers
 from graphmill.formats.options import DateOrder, DecimalMark
-from graphmill.formats.times import DAY, EARLIEST, LATEST, read_moments
+from graphmill.formats.times import DAY, EARLIEST, LATEST, read_moments, serial_moments
 from graphmill.formats.writing import as_text, bytes_among
 
 TEXT = ARROW_TYPES["string"]
@@ -40,6 +40,7 @@ class Spelling:
 
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    serial_dates: bool = False
 
 
 def convert(values: pa.Array, type: ValueType) -> pa.Array:
@@ -172,6 +173,8 @@ def _times(values: pa.Array, type: ValueType, spelling: Spelling) -> pa.Array:
         moments = values.cast(pa.int64())
     else:
         moments = read_moments(pc.utf8_trim_whitespace(as_text(values)), spelling.date_order)
+        if spelling.serial_dates:
+            moments = pc.coalesce(moments, serial_moments(read(values, "double", spelling)))
     micros = np.asarray(moments.fill_null(EARLIEST - 1))
     unfit = (micros < EARLIEST) | (micros > LATEST)
     if type == "timestamp":

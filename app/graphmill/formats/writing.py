@@ -86,8 +86,17 @@ def csv_lines(cells: Sequence[pa.Array]) -> pa.Array:
     return concatenate(*parts[:-1], "\n")
 
 
-def _csv_cells(values: pa.Array) -> pa.Array:
+def _as_literal(values: pa.Array) -> pa.Array:
+    """A whole double keeps its point, so that it is read back as a double."""
     text = as_text(values)
+    if pa.types.is_floating(values.type) and pc.any(pc.equal(pc.floor(values), values)).as_py():
+        whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+        return pc.if_else(whole, concatenate(text, ".0"), text)
+    return text
+
+
+def _csv_cells(values: pa.Array) -> pa.Array:
+    text = _as_literal(values)
     if _is_bare(values.type) or not bytes_among(text, b'",\r\n \t\\'):
         return text
     enclosed = concatenate('"', pc.replace_substring(text, '"', '""'), '"')
@@ -110,7 +119,7 @@ def _json_cells(values: pa.Array) -> pa.Array:
         lists = pa.LargeListArray.from_arrays(values.offsets.cast(pa.int64()), items)
         joined = concatenate("[", pc.binary_join(lists, pa.scalar(",", _TEXT)), "]")
         return pc.if_else(values.is_valid(), joined, None)
-    text = as_text(values)
+    text = _as_literal(values)
     if pa.types.is_floating(values.type):
         return pc.if_else(pc.is_finite(values), text, pa.scalar("null", _TEXT))
     if _is_bare(values.type):

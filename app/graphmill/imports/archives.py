@@ -9,6 +9,7 @@ from typing import IO
 
 from graphmill.errors import Invalid, TooLarge
 from graphmill.formats.options import InputFile
+from graphmill.formats.samples import needs_all_of
 from graphmill.formats.scratch import Scratch, chunks_of
 
 MAX_MEMBERS = 10_000
@@ -24,6 +25,8 @@ def files_in(upload: InputFile, scratch: Scratch) -> list[InputFile]:
         members = _zip_members(upload.path)
     else:
         return [upload]
+    if upload.partial:
+        raise needs_all_of(upload)
     files = []
     try:
         for number, (name, stream) in enumerate(members):

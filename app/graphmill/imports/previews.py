@@ -4,19 +4,19 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from pydantic import BaseModel, Field
+from sqlmodel import Session
 
 from graphmill.catalog.lookup import get_graph
 from graphmill.datatypes import KeyType, ValueType
-from graphmill.errors import Invalid, TooLarge
+from graphmill.errors import Invalid, NotFound, TooLarge
 from graphmill.formats.opening import open_documents
-from graphmill.formats.scratch import Scratch
 from graphmill.formats.options import MAX_ROW_BYTES, InputFile, Target
 from graphmill.formats.report import REJECTED_FILE, ReadReport
 from graphmill.formats.rows import RowReader, TypesChanged
+from graphmill.formats.scratch import Scratch
 from graphmill.formats.writing import as_text
 from graphmill.imports.archives import files_in
 from graphmill.imports.options import ImportOptions, find_target
@@ -25,7 +25,6 @@ from graphmill.tables.store import Store
 MAX_PREVIEW_BYTES = 64 << 20
 _MAX_UNPACKED_BYTES = 8 * MAX_PREVIEW_BYTES
 _SHOWN = 10
-_LONGEST_CUT = 1 << 16
 
 
 class Rejected(BaseModel):
@@ -37,6 +36,7 @@ class Rejected(BaseModel):
 
 class Preview(BaseModel):
     problem: str | None = Field(None, description="Why the file cannot be read with these options.")
+    partial: bool = Field(False, description="Only the start of the file was read.")
     file_columns: list[str] = Field([], description="The first file's columns; '' if unnamed.")
     key_types: dict[str, KeyType] = Field({}, description="For each label that the rows name.")
     properties: dict[str, ValueType] = {}
@@ -50,11 +50,11 @@ def preview_import(
 ) -> Preview:
     """With `partial`, the content is only the start of a text file. Nothing is stored."""
     with store.catalog.read() as session:
-        target = find_target(session, get_graph(session, graph).id, table, options)
-    preview = Preview()
+        target = find_target(session, _graph_id(session, graph), table, options)
+    preview = Preview(partial=partial)
     with tempfile.TemporaryDirectory(dir=store.folders.uploads) as folder:
         upload = InputFile(Path(folder, "body"), options.filename, partial)
-        upload.path.write_bytes(_whole_rows(content) if partial else content)
+        upload.path.write_bytes(content)
         try:
             _read(upload, target, options, preview)
         except Invalid as error:
@@ -85,6 +85,14 @@ def first_rejected(path: Path) -> list[Rejected]:
         return [Rejected(**row) for row in batches.read_next_batch()[:_SHOWN].to_pylist()]
 
 
+def _graph_id(session: Session, name: str) -> int:
+    """A graph that is yet to be created has no tables, like this id that no graph has."""
+    try:
+        return get_graph(session, name).id
+    except NotFound:
+        return 0
+
+
 def _read(upload: InputFile, target: Target, options: ImportOptions, preview: Preview) -> None:
     """Fills the preview as far as it gets: the columns are known even if the ends are not."""
     scratch, reading = upload.path.parent, options.reading.copy(update={"on_error": "skip"})
@@ -108,15 +116,3 @@ def _first_rows(reader: RowReader) -> list[dict[str, Any]]:
         texts = [as_text(values[: _SHOWN - len(rows)]) for values in batch.columns]
         rows += pa.record_batch(texts, batch.schema.names).to_pylist()
     return rows
-
-
-def _whole_rows(start: bytes) -> bytes:
-    """Up to the last line end that is outside quotes. An inch mark can look like an open quote."""
-    last = max(start.rfind(b"\n"), start.rfind(b"\r"))
-    if last < 0:
-        return start
-    tail = np.frombuffer(start, np.uint8, last + 1)[-_LONGEST_CUT:]
-    later_quotes = np.cumsum(tail[::-1] == ord('"'))[::-1]
-    outside = (start.count(b'"', 0, last) - later_quotes) % 2 == 0
-    ends = np.flatnonzero(outside & (tail == start[last]))
-    return start[: last + 2 - len(tail) + ends[-1] if len(ends) else last + 1]

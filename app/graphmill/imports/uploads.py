@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlmodel import Session
 
-from graphmill.catalog.lookup import find_table, get_graph
+from graphmill.catalog.lookup import get_graph
 from graphmill.catalog.models import Receipt, RunRecord
 from graphmill.catalog.receipts import answer_once
-from graphmill.errors import Invalid, TooLarge
-from graphmill.imports.options import ImportOptions, find_target
+from graphmill.errors import TooLarge
+from graphmill.imports.options import UploadOptions, check_upload
 from graphmill.runs import queue
 from graphmill.storage.files import flush
 from graphmill.tables.folders import Folders
@@ -31,7 +31,7 @@ class Upload:
         store: Store,
         graph: str,
         table: str,
-        options: ImportOptions,
+        options: UploadOptions,
         promised_bytes: int,
         idempotency_key: str | None,
     ) -> None:
@@ -90,15 +90,8 @@ class Upload:
 
     def _check(self, session: Session, graph_id: int) -> None:
         queue.require_place(session)
-        target = find_target(session, graph_id, self._table, self._options)
-        if self._options.mode is None and len(target.ends) == 2:
-            table = find_table(session, graph_id, self._table)
-            has_rows = table and self._store.load(session, table).row_count
-            if has_rows or queue.active_runs(session, RunRecord.lane == self._lane(graph_id)):
-                raise Invalid(
-                    f"Edge table '{self._table}' has rows already. Say mode=append to add to "
-                    "them, or mode=replace to supersede them."
-                )
+        busy = bool(queue.active_runs(session, RunRecord.lane == self._lane(graph_id)))
+        check_upload(self._store, session, graph_id, self._table, self._options, busy)
 
     def _check_size(self, size: int) -> None:
         if size > self._store.settings.max_upload_bytes:
