@@ -1,11 +1,12 @@
 """Finds each triangle once, in O(m^1.5) time however skewed the graph is.
 
-Vertices are numbered by rising degree, and each keeps only its higher neighbours, so that no list
-is long. A triangle is then found from its lowest corner, as a higher neighbour's higher neighbour
-that the corner has too (Schank and Wagner's forward method, with marks in place of merges).
+Vertices are numbered by rising degree, and every edge leads up, so that no out-list is long. A
+triangle is found from its middle corner, which marks its own higher neighbours and looks for them
+at the end of each lower neighbour's list. On a skewed graph that reads a third of
+what a search from the lowest corner does.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,24 +20,25 @@ from graphmill.storage.sorting import as_words, gather, sort_words
 
 _OUT, _IN = 1, 2
 # About how many times each upward edge is visited.
-_EFFORT = 30
+_EFFORT = 20
 
 
 @dataclass(frozen=True)
 class Upward:
     """`ranks` and `order` turn positions into the numbers of `graph`, and back.
 
-    `arcs` tells for each edge whether one arc or two join its ends. `degrees` counts distinct
-    neighbours, by position.
+    The graph's out-lists are sorted. `out_arcs` and `in_arcs` tell for each edge whether one arc or
+    two join its ends. `degrees` counts distinct neighbours, by position.
     """
 
     graph: olap.Graph
-    arcs: Array
+    out_arcs: Array
+    in_arcs: Array
     ranks: Array
     order: Array
     degrees: Array
 
-    def marks(self) -> olap.PerThread[Array]:
+    def marks(self) -> olap.PerThread:
         return olap.PerThread(lambda: np.zeros(len(self.order), np.uint32))
 
     @property
@@ -48,24 +50,24 @@ def orient(graph: Projection) -> Upward:
     count, whole = graph.vertex_count, olap.Graph(graph.outgoing, graph.incoming)
     order, ranks = sort_words(as_words(graph.degrees))[1], np.empty(count, np.uint32)
     ranks[order] = np.arange(count, dtype=np.uint32)
-    # Each vertex has room for all of its neighbours, and fills the front with the higher ones.
+    # Each vertex has room for all of its neighbours, and fills the front with the lower ones.
     offsets = np.append(0, np.cumsum(graph.degrees[order] + 1))
     neighbors, arcs = np.empty(offsets[-1], np.uint32), np.zeros(offsets[-1], np.uint8)
     degrees, marks = np.empty(count, np.int64), olap.PerThread(lambda: np.zeros(count, np.uint8))
     given = ranks, offsets, marks, neighbors, arcs, degrees
-    whole.process_vertex_in_range(_keep_higher, 0, count, *given, steps=4 * len(arcs))
-    lists = Adjacency(offsets, neighbors, arcs).filtered(arcs > 0)
-    assert lists.weights is not None
-    upward = olap.Graph(Adjacency(lists.offsets, lists.neighbors))
-    return Upward(upward, lists.weights, ranks, order, degrees)
+    whole.process_vertex_in_range(_keep_lower, 0, count, *given, steps=4 * len(arcs))
+    down = Adjacency(offsets, neighbors, arcs).filtered(arcs > 0)
+    up = down.transposed()
+    upward = olap.Graph(replace(up, weights=None), replace(down, weights=None))
+    return Upward(upward, up.weights, down.weights, ranks, order, degrees)
 
 
 def count_at_corners(upward: Upward, by_arcs: bool, progress: Progress) -> Array:
     """For each position, its triangles; or with `by_arcs`, the arcs along their far sides."""
     count = len(upward.order)
     totals = olap.PerThread(lambda: np.zeros(count, np.int64))
-    arcs = upward.arcs if by_arcs else np.ones_like(upward.arcs)
-    given = arcs, upward.marks(), totals
+    arcs = (each if by_arcs else np.ones_like(each) for each in (upward.out_arcs, upward.in_arcs))
+    given = *arcs, upward.marks(), totals
     upward.graph.process_vertex_in_range(
         _count, 0, count, *given, steps=upward.steps, progress=progress
     )
@@ -84,7 +86,7 @@ def list_corners(upward: Upward, capacity: int, progress: Progress) -> list[Arra
 
 
 @vertex_program("u4[], i8[], u1[]!, u4[]!, u1[]!, i8[]!")
-def _keep_higher(
+def _keep_lower(
     graph: olap.Graph,
     vertex: int,
     ranks: Array,
@@ -107,50 +109,63 @@ def _keep_higher(
     for place in range(first, last):
         neighbor = neighbors[place]
         neighbors[at], arcs[at] = ranks[neighbor], 1 + (marks[neighbor] == _OUT | _IN)
-        at += np.uint64(ranks[neighbor] > own)
+        at += np.uint64(ranks[neighbor] < own)
         marks[neighbor] = 0
     arcs[at] = 0
 
 
-@vertex_program("u1[], u4[]!, i8[]!")
-def _count(graph: olap.Graph, low: int, arcs: Array, marks: Array, totals: Array) -> None:
-    """A mark's two low bits are the arcs between `low` and that vertex. The rest is its count."""
-    higher, own_arcs = graph.out_edges(low), arcs[graph.out_offsets[low] :]
+@vertex_program("u1[], u1[], u4[]!, i8[]!")
+def _count(
+    graph: olap.Graph, middle: int, out_arcs: Array, in_arcs: Array, marks: Array, totals: Array
+) -> None:
+    """A mark's two low bits are the arcs between `middle` and that vertex. The rest is a count."""
+    higher, lower, at_middle = graph.out_edges(middle), graph.in_edges(middle), 0
     for i in range(len(higher)):
-        marks[higher[i]] = own_arcs[i]
-    for middle in higher:
-        highest, far_arcs = graph.out_edges(middle), arcs[graph.out_offsets[middle] :]
-        at_low, at_middle, step = 0, 0, (marks[middle] & 3) << 2
-        for i in range(len(highest)):
-            top = highest[i]
+        marks[higher[i]] = out_arcs[graph.out_offsets[middle] + i]
+    for i in range(len(lower) if len(higher) else 0):
+        low, at_low, step = lower[i], 0, in_arcs[graph.in_offsets[middle] + i] << 2
+        place = np.uint64(graph.out_offsets[low + 1] - 1)
+        while graph.out_neighbors[place] != middle:
+            top = graph.out_neighbors[place]
             mark = marks[top]
             # Without a branch, since whether a vertex is marked cannot be predicted.
-            at_low += far_arcs[i] * (mark > 0)
-            at_middle += mark & 3
-            marks[top] = mark + step * (mark > 0)
+            at_middle += out_arcs[place] * (mark > 0)
+            at_low += mark & 3
+            marks[top], place = mark + step * (mark > 0), place - np.uint64(1)
         totals[low] += at_low
-        totals[middle] += at_middle
+    totals[middle] += at_middle
     for vertex in higher:
         totals[vertex] += marks[vertex] >> 2
         marks[vertex] = 0
 
 
+@olap.function
+def _above(graph: olap.Graph, low: int, middle: int) -> Array:
+    higher = graph.out_edges(low)
+    return higher[np.searchsorted(higher, middle) + 1 :]
+
+
 @vertex_program("u4[]!, ParallelVector, u4[]!, u4[]!")
 def _list(
-    graph: olap.Graph, low: int, marks: Array, rows: olap.ParallelVector, mids: Array, tops: Array
+    graph: olap.Graph,
+    middle: int,
+    marks: Array,
+    rows: olap.ParallelVector,
+    lows: Array,
+    tops: Array,
 ) -> None:
-    higher, found = graph.out_edges(low), 0
+    higher, found = graph.out_edges(middle), 0
     for vertex in higher:
         marks[vertex] = 1
-    for middle in higher:
-        for top in graph.out_edges(middle):
+    for low in graph.in_edges(middle):
+        for top in _above(graph, low, middle):
             found += marks[top]
     if found:
         row = rows.claim(found)
-        for middle in higher:
-            for top in graph.out_edges(middle):
+        for low in graph.in_edges(middle):
+            for top in _above(graph, low, middle):
                 if marks[top]:
-                    rows.cells[row], mids[row], tops[row] = low, middle, top
+                    rows.cells[row], lows[row], tops[row] = middle, low, top
                     row += 1
     for vertex in higher:
         marks[vertex] = 0
