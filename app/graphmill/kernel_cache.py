@@ -2,11 +2,13 @@
 
 numba 0.55 judges a cached kernel by the time and size of its own file. But compiled code also holds
 the kernels and constants that it took from other files, and an image layer rounds file times. So a
-kernel here is judged by the contents of its file and of the package's files that it imports.
+kernel here is judged by the contents of its file and of the package's files that it imports. A
+user's file is taken to import the toolkit, and every file in its own folder.
 """
 
 import hashlib
 import importlib
+import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -38,8 +40,9 @@ def compile_all() -> None:
 
 
 @cache
-def _stamp(file: Path) -> list[str]:
-    found, waiting = set(), [file]
+def stamp(file: Path) -> list[str]:
+    """The digests that a file's code depends on, as they were when this was first asked."""
+    found, waiting = set(), [file] if file.is_file() else []
     while waiting:
         if (source := waiting.pop()) not in found:
             found.add(source)
@@ -49,20 +52,23 @@ def _stamp(file: Path) -> list[str]:
 
 @cache
 def _read(file: Path) -> tuple[str, list[Path]]:
-    """A file's digest, and the files of the package that it imports."""
-    text = file.read_text("utf-8")
-    modules = []
-    for module, names in _IMPORT.findall(text):
+    """A file's digest, and the files that it imports."""
+    source, modules = file.read_bytes(), []
+    for module, names in _IMPORT.findall(source.decode("latin-1")):
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
+    own = file.is_relative_to(Path(__file__).parent)
+    modules += [] if own else ["graphmill.olap"]
     stems = [module.replace(".", "/") for module in modules]
     paths = [_SOURCE_ROOT / f"{stem}{end}" for stem in stems for end in (".py", "/__init__.py")]
-    return hashlib.sha256(text.encode()).hexdigest(), [path for path in paths if path.is_file()]
+    paths += [] if own else file.parent.glob("[!.]*.py")
+    readable = [path for path in paths if path.is_file() and os.access(path, os.R_OK)]
+    return hashlib.sha256(source).hexdigest(), readable
 
 
 def _stamped(locator: Any) -> Any:
     class Stamped(locator):  # type: ignore[misc, valid-type]
         def get_source_stamp(self) -> list[str]:
-            return _stamp(Path(self._py_file))
+            return stamp(Path(self._py_file))
 
         @classmethod
         def from_function(cls, function: Callable[..., Any], file: str) -> Any:

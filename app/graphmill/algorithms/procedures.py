@@ -1,6 +1,5 @@
 """Declares a user's own algorithm from one function, and checks what that function gives."""
 
-import hashlib
 import inspect
 import logging
 import traceback
@@ -13,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from graphmill import olap
+from graphmill import kernel_cache, olap
 from graphmill.algorithms.declaration import (
     NATIVE,
     Algorithm,
@@ -105,7 +104,7 @@ def procedure(
             memory=memory,
             run=run,
             shape=shape,
-            revision=hashlib.sha256(Path(inspect.getfile(function)).read_bytes()).hexdigest(),
+            revision="".join(kernel_cache.stamp(Path(inspect.getfile(function)))),
         )
 
     return declare

@@ -142,7 +142,7 @@ class Search(
         self.places[vertex] = place
 
 
-def searches(graph: olap.Graph) -> olap.PerThread[Search]:
+def searches(graph: olap.Graph) -> olap.PerThread:
     return olap.PerThread(lambda: Search(graph.num_vertices()))
 
 

@@ -9,8 +9,9 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from functools import reduce as fold
+from pathlib import Path
 from types import FunctionType
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -21,7 +22,6 @@ from graphmill.olap.structs import INLINED, STRUCT_TYPES, borrowed, intrinsic
 from graphmill.parallel import Array, numba_type, parallel_map, thread_count
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Value = TypeVar("_Value")
 Reducer = Callable[[Any, Any], Any]
 Progress = Callable[[float], None]
 
@@ -36,17 +36,17 @@ def plus(left: Any, right: Any) -> Any:
     return tuple(map(operator.add, left, right)) if isinstance(left, tuple) else left + right
 
 
-class PerThread(Generic[_Value]):
+class PerThread:
     """An argument of which each thread gets its own, such as scratch space or partial sums.
 
     `values` has those that have been made. Later calls use them again, as they were left.
     """
 
-    def __init__(self, make: Callable[[], _Value]) -> None:
+    def __init__(self, make: Callable[[], Any]) -> None:
         self._make = make
-        self.values: list[_Value] = []
+        self.values: list[Any] = []
 
-    def of(self, thread: int) -> _Value:
+    def of(self, thread: int) -> Any:
         while len(self.values) <= thread:
             self.values.append(self._make())
         return self.values[thread]
@@ -60,6 +60,8 @@ class VertexProgram:
         self._entries: dict[tuple[Any, ...], Callable[..., Any]] = {}
         if signature is not None:
             kernel_cache.DEFERRED.append(self.compile)
+            # Now, since by the time that it is compiled its file may hold other code.
+            kernel_cache.stamp(Path(work.__code__.co_filename))
 
     def compile(self) -> None:
         """Compile a program that has a signature, or load it from the cache, before it is run."""
