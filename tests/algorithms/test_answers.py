@@ -19,7 +19,7 @@ EVERY_ENGINE = pytest.mark.parametrize(
 
 
 def required(name):
-    return FROM_A if name in ("sssp", "bfs") else {}
+    return {"sssp": FROM_A, "bfs": FROM_A, "landmark_distances": {"landmarks": ["v#a"]}}.get(name, {})
 
 
 def distances(rows, type="int64"):
@@ -38,7 +38,8 @@ def test_vertices_without_any_edge_get_a_row(name, engine):
     tables = links([], w="double") | table("v", layout("v"), [("a",), ("b",)])
     edge_sets = WEIGHED if ALGORITHMS[name].takes_weights else ["e"]
     result = run(tables, name, edge_sets, engine=engine, parameters=required(name))
-    assert list(result["id"]) == ["v#a", "v#b"]
+    if ALGORITHMS[name].shape == "vertices":
+        assert list(result["id"]) == ["v#a", "v#b"]
     assert result.summary["isolated_vertices"] == 2
 
 

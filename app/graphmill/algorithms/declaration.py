@@ -58,7 +58,8 @@ class Parameters(Input):
         for name, declared in self.__fields__.items():
             if declared.type_ is VertexId and (value := getattr(self, name)) is not None:
                 for id in [value] if isinstance(value, str) else value:
-                    scope.check_vertex(*id.partition("#")[::2], role=declared.alias)
+                    label, _, key = id.partition("#")
+                    scope.check_vertex(label, key, declared.alias)
 
     def engines(self, offered: Sequence[str]) -> Sequence[str]:
         """Those of the algorithm's engines that can run it with these values."""

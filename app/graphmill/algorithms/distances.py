@@ -1,7 +1,5 @@
 """The rules that every algorithm's distances follow. They are added up as doubles."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from graphmill.datatypes import INT64_MAX
@@ -23,17 +21,17 @@ def distance_column(scope: Scope, unreachable: bool = False) -> Column:
     return Column(name="distance", type=type, unreachable=unreachable)
 
 
-def check_distances(graph: Projection, distances: Array, vertex_at: Callable[[int], int]) -> None:
-    """Refuse a distance too large for its column. `vertex_at` gives whose distance a place has."""
+def check_distances(graph: Projection, distances: Array, vertices: Array) -> None:
+    """Refuse a distance too large for its column. `vertices` tells whose each is."""
     if distances.max(initial=0) >= (_EXACT if graph.whole_weights else FAR):
         limit = "2^53, past which sums are not exact" if graph.whole_weights else "2^63"
-        vertex = graph.keys.id_at(int(vertex_at(int(distances.argmax()))))
+        vertex = graph.keys.id_at(int(vertices[distances.argmax()]))
         raise Invalid(f"The distance of {vertex} reaches {limit}. Scale the weights down.")
 
 
 def typed_distances(graph: Projection, distances: Array, vertices: Array) -> Array:
     """Checked, and as integers where the weights are."""
-    check_distances(graph, distances, vertices.__getitem__)
+    check_distances(graph, distances, vertices)
     return distances.astype(np.int64) if graph.whole_weights else distances
 
 

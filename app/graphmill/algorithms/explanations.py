@@ -46,7 +46,7 @@ class Explainer:
 
     def __init__(self, task: Task, tables: Mapping[str, Snapshot], now: datetime) -> None:
         bound = bind_task(task, tables, now)
-        names = [*bound.scope.vertex_tables, *(chosen.label for chosen in task.edge_sets)]
+        names = [*bound.scope.vertex_tables, *(each.chosen.label for each in bound.scope.edge_sets)]
         self._tables = [tables[name] for name in names]
         self._graph = project(bound.scope, tables)
         self._route = bound.algorithm.route(self._graph, bound.parameters)

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from graphmill.algorithms.declaration import Parameters
-from graphmill.parallel import Array
+from graphmill.parallel import Array, kernel
 from graphmill.projection.scope import Scope
 from graphmill.storage.sorting import gather
 from graphmill.tables.layout import Column
@@ -35,7 +35,7 @@ def community_column(parameters: Parameters, scope: Scope) -> list[Column]:
 
 def describe_components(components: Array) -> tuple[dict[str, Array], ComponentSummary]:
     """From a number for each member, which is the same for just those of one component."""
-    lowest, sizes = tally(components)
+    lowest, sizes = _tally(components, int(components.max(initial=0)) + 1)
     summary = ComponentSummary(
         members=len(components),
         components=np.count_nonzero(sizes),
@@ -47,12 +47,15 @@ def describe_components(components: Array) -> tuple[dict[str, Array], ComponentS
 
 
 def count_communities(communities: Array) -> CommunitySummary:
-    sizes = tally(communities)[1]
+    sizes = np.bincount(communities)
     return CommunitySummary(communities=np.count_nonzero(sizes), largest_community=sizes.max())
 
 
-def tally(groups: Array) -> tuple[Array, Array]:
-    """Each group's lowest member, and its size."""
-    from graphmill.algorithms.library.wcc import _tally
-
-    return _tally(groups, int(groups.max(initial=0)) + 1)
+@kernel("u4[], i8")
+def _tally(components: Array, count: int) -> tuple[Array, Array]:
+    """Each component's lowest member, and its size."""
+    lowest, sizes = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    for member in range(len(components) - 1, -1, -1):
+        lowest[components[member]] = member
+        sizes[components[member]] += 1
+    return lowest, sizes

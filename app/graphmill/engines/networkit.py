@@ -37,6 +37,11 @@ def load_neighbors(lists: Adjacency, scratch: Path) -> Graph:
     return _load(lists, None, False, scratch)
 
 
+def load_outgoing(outgoing: Adjacency, scratch: Path) -> Graph:
+    """A directed graph for algorithms that only follow out-edges. It has no in-lists."""
+    return _load(outgoing, None, True, scratch)
+
+
 def load_undirected(edges: Adjacency, scratch: Path) -> Graph:
     """An undirected graph, from lists that have each edge at one of its ends."""
     return _load(edges, edges.transposed(), False, scratch)

@@ -63,7 +63,7 @@ def _run(
     if engine == NATIVE:
         scores = _on_native(olap.Graph(lists), sources, context)
     else:
-        loaded = networkit._load(lists, None, True, context.scratch)
+        loaded = networkit.load_outgoing(lists, context.scratch)
         context.computing()
         found = networkit.library().centrality.Betweenness(loaded).run()
         scores = networkit.as_array(found.scores(), np.float64)

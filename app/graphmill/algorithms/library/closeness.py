@@ -53,7 +53,7 @@ def on_networkit(graph: Projection, context: Context, measure: Callable[[Any, An
     context.stage("load", 0.1)
     lists = simple_arcs(graph, forward=False)
     check_lengths(graph, lists)
-    loaded = networkit._load(lists, None, True, context.scratch)
+    loaded = networkit.load_outgoing(lists, context.scratch)
     context.computing()
     found = measure(networkit.library().centrality, loaded).run()
     return networkit.as_array(found.scores(), np.float64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, StrictStr, validator
+from pydantic import BaseModel, Field, validator
 
 from graphmill.algorithms.declaration import (
     NATIVE,
@@ -15,15 +15,14 @@ from graphmill.algorithms.declaration import (
     Context,
     Parameters,
     Size,
+    VertexId,
 )
 from graphmill.engines import networkit
 from graphmill.engines.numbering import busiest_last
 from graphmill.engines.pulling import Pull
-from graphmill.errors import quoted
-from graphmill.inputs import Count, Key, Number
+from graphmill.inputs import Count, Number
 from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
 from graphmill.projection.graph import Projection, Side
-from graphmill.projection.scope import Scope
 from graphmill.storage.adjacency import Adjacency, add_degrees, stack
 from graphmill.storage.sorting import gather
 from graphmill.tables.layout import Column
@@ -45,7 +44,7 @@ class RankParameters(Parameters):
         description="What becomes of the score of a vertex with no out-edge. "
         "With `redistribute`, scores sum to 1.",
     )
-    source_ids: list[StrictStr] | None = Field(
+    source_ids: list[VertexId] | None = Field(
         None,
         min_items=1,
         max_items=_MAX_SOURCES,
@@ -57,18 +56,6 @@ class RankParameters(Parameters):
         if value >= 1:
             raise ValueError("it must be below 1")
         return value
-
-    @validator("source_ids", each_item=True)
-    def _check_id(cls, value: str) -> str:
-        label, mark, key = value.partition("#")
-        if not mark:
-            raise ValueError(f"{quoted(value)} is not an id of the form label#key")
-        return f"{label}#{Key.check(key)}"
-
-    def check(self, scope: Scope) -> None:
-        for id in self.source_ids or ():
-            label, _, key = id.partition("#")
-            scope.check_vertex(label, key, "sourceIds")
 
     def engines(self, offered: Sequence[str]) -> Sequence[str]:
         return offered if self.source_ids is None else [NATIVE]

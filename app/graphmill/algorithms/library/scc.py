@@ -11,7 +11,7 @@ from graphmill.projection.graph import Projection
 
 def _run(graph: Projection, parameters: GroupParameters, engine: str, context: Context) -> Answer:
     context.stage("load", 0.1)
-    loaded = networkit._load(graph.outgoing, None, True, context.scratch)
+    loaded = networkit.load_outgoing(graph.outgoing, context.scratch)
     context.computing()
     found = networkit.library().components.StronglyConnectedComponents(loaded).run()
     components = networkit.as_array(found.getPartition().getVector(), np.uint32)

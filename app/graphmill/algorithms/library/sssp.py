@@ -12,22 +12,17 @@ from graphmill.algorithms.declaration import (
     Route,
     Size,
 )
+from graphmill.algorithms.distances import FAR, check_distances, distance_column
 from graphmill.datatypes import INT64_MAX
 from graphmill.engines import networkit
 from graphmill.engines.bypassing import Bypass, is_sparse
 from graphmill.engines.numbering import reachable_part
-from graphmill.errors import Invalid
 from graphmill.inputs import Key, Name
 from graphmill.parallel import Array
 from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
 from graphmill.storage.adjacency import Adjacency, stack
 from graphmill.tables.layout import Column
-
-# NetworKit adds doubles, which hold every whole number below this.
-_EXACT = 2.0**53
-# What a column of doubles holds for "unreachable".
-_FAR = float(INT64_MAX)
 
 
 class SourceParameters(Parameters):
@@ -45,12 +40,7 @@ class Summary(BaseModel, smart_union=True):
 
 
 def _columns(parameters: SourceParameters, scope: Scope) -> list[Column]:
-    return [
-        Column(
-            name="distance", type="int64" if scope.whole_weights else "double", unreachable=True
-        ),
-        Column(name="reachable", type="bool"),
-    ]
+    return [distance_column(scope, unreachable=True), Column(name="reachable", type="bool")]
 
 
 def _memory(parameters: SourceParameters, size: Size, engine: str) -> int:
@@ -65,11 +55,8 @@ def _run(graph: Projection, parameters: SourceParameters, engine: str, context: 
     # Not `graph.outgoing`, which would stay in memory beside NetworKit's copy.
     reached, lists = reachable_part(stack(graph.sides(forward=True), graph.vertex_count), source)
     distances = _search(lists, context)
+    check_distances(graph, distances, reached)
     farthest = float(distances.max())
-    if farthest >= (_EXACT if graph.whole_weights else _FAR):
-        limit = "2^53, past which sums are not exact" if graph.whole_weights else "2^63"
-        vertex = graph.keys.id_at(int(reached[distances.argmax()]))
-        raise Invalid(f"The distance of {vertex} reaches {limit}. Scale the weights down.")
     column = np.full(graph.vertex_count, INT64_MAX, np.int64 if graph.whole_weights else np.float64)
     column[reached] = distances
     summary = Summary(
@@ -83,8 +70,8 @@ def _run(graph: Projection, parameters: SourceParameters, engine: str, context: 
 def _search(lists: Adjacency, context: Context) -> Array:
     """Each vertex's distance from vertex 0."""
     if lists.weights is not None and lists.weights.dtype == np.float64:
-        # Dijkstra takes the largest double for "not seen yet". Past _FAR the run is refused anyway.
-        np.minimum(lists.weights, _FAR, out=lists.weights)
+        # Dijkstra takes the largest double for "not seen yet". Past FAR the run is refused anyway.
+        np.minimum(lists.weights, FAR, out=lists.weights)
     if lists.weights is None or not is_sparse(lists):
         return _on_networkit(lists, context)
     bypass = Bypass.of(lists)

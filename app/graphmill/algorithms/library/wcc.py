@@ -3,20 +3,20 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, validator
+from pydantic import Field, validator
 
 from graphmill.algorithms.declaration import NETWORKIT, Algorithm, Answer, Context, Route, Size
+from graphmill.algorithms.groups import ComponentSummary, component_columns, describe_components
 from graphmill.algorithms.stable_ids import GroupParameters
 from graphmill.engines import networkit
 from graphmill.engines.contraction import contract
 from graphmill.inputs import Count, Name
-from graphmill.parallel import Array, kernel
+from graphmill.parallel import Array
 from graphmill.projection.graph import Projection
 from graphmill.projection.hubs import find_hubs, without_edges_at
 from graphmill.projection.scope import Scope
 from graphmill.storage.keys import KeyIndex
 from graphmill.storage.sorting import gather
-from graphmill.tables.layout import Column
 
 
 class ComponentParameters(GroupParameters):
@@ -43,19 +43,8 @@ class ComponentParameters(GroupParameters):
             scope.check_label(label, "maxDegree")
 
 
-class Summary(BaseModel):
-    members: int = Field(0, description="The rows of the result.")
-    components: int = Field(0, description="Components that have a member.")
-    largest_component: int = Field(0, description="The members of the largest component.")
-    singletons: int = Field(0, description="Components with only one member.")
+class Summary(ComponentSummary):
     ignored_hubs: int = Field(0, description="Vertices past `maxDegree`, which linked nothing.")
-
-
-def _columns(parameters: ComponentParameters, scope: Scope) -> list[Column]:
-    return [
-        Column(name="component_id", type="id", indexed=True),
-        Column(name="component_size", type="int64"),
-    ]
 
 
 def _memory(parameters: ComponentParameters, size: Size, engine: str) -> int:
@@ -80,16 +69,9 @@ def _run(
     if label is not None:
         components = components[keys.span(label)]
         keys = KeyIndex([keys.parts[label]] if label in keys.parts else [])
-    lowest, sizes = _tally(components, int(components.max(initial=0)) + 1)
-    summary = Summary(
-        members=len(keys),
-        components=np.count_nonzero(sizes),
-        largest_component=sizes.max(),
-        singletons=np.count_nonzero(sizes == 1),
-        ignored_hubs=0 if hubs is None else np.count_nonzero(hubs),
-    )
-    columns = {"component_id": lowest, "component_size": sizes}
-    return Answer(keys, {name: gather(each, components) for name, each in columns.items()}, summary)
+    columns, summary = describe_components(components)
+    ignored_hubs = 0 if hubs is None else np.count_nonzero(hubs)
+    return Answer(keys, columns, Summary(**summary.dict(), ignored_hubs=ignored_hubs))
 
 
 def _components(graph: Projection, context: Context) -> Array:
@@ -101,16 +83,6 @@ def _components(graph: Projection, context: Context) -> Array:
     return gather(networkit.as_array(found.getPartition().getVector(), np.uint32), groups)
 
 
-@kernel("u4[], i8")
-def _tally(components: Array, count: int) -> tuple[Array, Array]:
-    """Each component's lowest member, and its size."""
-    lowest, sizes = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
-    for member in range(len(components) - 1, -1, -1):
-        lowest[components[member]] = member
-        sizes[components[member]] += 1
-    return lowest, sizes
-
-
 ALGORITHM = Algorithm(
     name="wcc",
     title="Connected components",
@@ -120,7 +92,7 @@ ALGORITHM = Algorithm(
     summary=Summary,
     engines=(NETWORKIT,),
     takes_weights=False,
-    columns=_columns,
+    columns=component_columns,
     memory=_memory,
     run=_run,
     route=_route,
