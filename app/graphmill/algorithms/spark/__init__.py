@@ -1,0 +1,1 @@
+"""The steps of built-in algorithms that touch every edge, as Spark runs them."""

@@ -1,0 +1,43 @@
+"""Weak and strong components, by GraphX. Each vertex gets the lowest position in its component."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from graphmill.algorithms.declaration import Context
+from graphmill.engines.spark.cluster import Cluster, load_cluster
+from graphmill.engines.spark.graphx import run_graphx
+from graphmill.engines.spark.neighbors import count_neighbors
+from graphmill.parallel import Array
+from graphmill.projection.graph import Projection
+
+_EVERY_ROUND = 2**31 - 1
+_EDGES = "SELECT * FROM edges"
+_EDGES_BETWEEN_OTHERS = f"{_EDGES} ANTI JOIN hubs ON src = vertex ANTI JOIN hubs ON dst = vertex"
+
+
+def weak_on_spark(
+    graph: Projection, limits: Mapping[str, int], context: Context
+) -> tuple[Array, Array]:
+    """Also a mask of the vertices that linked nothing, having more neighbours than their limit."""
+    hubs = np.zeros(graph.vertex_count, np.bool_)
+    with load_cluster(graph, context.scratch, context.stage, directed=False) as cluster:
+        if limits:
+            counts = count_neighbors(cluster, graph.vertex_count)
+            for label, limit in limits.items():
+                hubs[graph.keys.span(label)] = counts[graph.keys.span(label)] > limit
+            cluster.send_vertices("hubs", np.flatnonzero(hubs))
+        edges = _EDGES_BETWEEN_OTHERS if hubs.any() else _EDGES
+        run_graphx(cluster, edges, "ConnectedComponents.run", wide=True)
+        return _components(cluster, graph), hubs
+
+
+def strong_on_spark(graph: Projection, context: Context) -> Array:
+    with load_cluster(graph, context.scratch, context.stage) as cluster:
+        edges = f"{_EDGES} WHERE src != dst"
+        run_graphx(cluster, edges, "StronglyConnectedComponents.run", _EVERY_ROUND, wide=True)
+        return _components(cluster, graph)
+
+
+def _components(cluster: Cluster, graph: Projection) -> Array:
+    return cluster.fetch("found", "value", np.arange(graph.vertex_count, dtype=np.uint32))
