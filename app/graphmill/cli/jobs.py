@@ -63,7 +63,7 @@ def save(
     if after:
         definition["after"] = shell.listed(after)
     if timing := changed(daily_at=daily_at, cron=cron, timezone=timezone):
-        definition["schedule"] = _rescheduled(definition.get("schedule") or {}, timing)
+        definition["schedule"] = rescheduled(definition.get("schedule") or {}, timing)
     definition.pop("name", None)
     if is_update:
         saved = graph.job(name).replace(**definition)
@@ -137,7 +137,7 @@ def _definition_in(file: Path) -> dict[str, Any]:
     return definition
 
 
-def _rescheduled(schedule: dict[str, Any], timing: dict[str, Any]) -> dict[str, Any] | None:
+def rescheduled(schedule: dict[str, Any], timing: dict[str, Any]) -> dict[str, Any] | None:
     """A new time keeps the zone, a new zone keeps the time, and an empty time ends the schedule."""
     times = {name: timing[name] for name in timing.keys() - {"timezone"}}
     if times and not any(times.values()):

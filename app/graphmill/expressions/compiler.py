@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphmill.errors import Invalid, choices, quoted
-from graphmill.expressions import kernels, steps
-from graphmill.expressions.conversions import COLUMN_KINDS, DOUBLE, TYPES, spread, to_date
+from graphmill.expressions import grouping, kernels, steps
+from graphmill.expressions.conversions import COLUMN_KINDS, TYPES, spread, to_date
 from graphmill.expressions.functions import AGGREGATES, ALIASES, FUNCTIONS, OPERATORS
 from graphmill.expressions.signatures import bind, folded, read_times, unify, widen
 from graphmill.expressions.steps import Rows, Step
@@ -27,7 +26,7 @@ class Compiler:
         self._now = now
         self.columns: dict[str, pa.DataType] = {}
         self.outside_aggregates: set[str] = set()
-        # Each reduces all rows to an array of one, which the rest reads under the step as its key.
+        # Each gives a value for each group, which the rest reads under the step as its key.
         self.aggregates: list[Step] = []
         self.uses_now = False
 
@@ -79,11 +78,9 @@ class Compiler:
 
         def run(rows: Rows) -> pa.Array:
             values = spread(binding.args[0].run(rows), rows.length)
-            if distinct:
-                # Adding zero turns -0.0 into 0.0, which Arrow would count apart.
-                values = pc.unique(pc.add(values, 0.0) if values.type == DOUBLE else values)
+            present = grouping.without_nulls(values, rows.values[grouping.Groups])
             try:
-                return pa.array([binding.kernel(values)], TYPES[binding.kind])
+                return binding.kernel(*(grouping.distinct(*present) if distinct else present))
             except ValueError as error:
                 raise Invalid(f"Cannot compute '{name}': {error}.") from None
 
@@ -128,10 +125,17 @@ def _call(name: str, args: Sequence[Step]) -> Step:
     function = OPERATORS.get(name) or FUNCTIONS.get(name)
     if function is None:
         raise Invalid(f"Unknown function {quoted(name)}. {choices(name, FUNCTION_NAMES)}")
+    if name in ("=", "!=") and any(arg.kind == "id" for arg in args):
+        args = [_as_vertex(arg) for arg in args]
     binding = bind(name, function, args)
     if binding.kind == "null":
         return steps.literal(None)
     return steps.call(name, binding.kind, binding.kernel, binding.args)
+
+
+def _as_vertex(step: Step) -> Step:
+    is_text = step.kind == "string" and step.constant is not None and step.constant.is_valid
+    return steps.vertex(step.run(Rows({}, 1)).as_py()) if is_text else step
 
 
 def _case(args: Sequence[Step]) -> Step:

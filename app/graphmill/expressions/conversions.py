@@ -21,7 +21,10 @@ Kernel = Callable[..., Datum]
 
 # An interval is a count of microseconds, since most Arrow 8 kernels refuse its duration type.
 TYPES = {**ARROW_TYPES, "null": pa.null(), "interval": pa.int64(), "months": pa.int64()}
-COLUMN_KINDS = {arrow_type: kind for kind, arrow_type in ARROW_TYPES.items()}
+# An id can be given as its position among some vertices. Ids then compare with each other in id
+# order, and become text only where they meet text.
+TYPES["id"] = ID = pa.uint32()
+COLUMN_KINDS = {arrow_type: kind for kind, arrow_type in ARROW_TYPES.items()} | {ID: "id"}
 INT, DOUBLE, STRING, TIMESTAMP = (TYPES[k] for k in ("int64", "double", "string", "timestamp"))
 # pyarrow 8 looks even UTC up in the system's zone database, so calendar kernels get no zone.
 NAIVE = pa.timestamp("us")

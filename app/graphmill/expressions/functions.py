@@ -8,14 +8,12 @@ A function maps signatures to kernels, and the first signature that fits is used
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphmill.datatypes import INT64_MAX, INT64_MIN
 from graphmill.expressions import conversions as convert
-from graphmill.expressions import kernels
+from graphmill.expressions import grouping, kernels
 from graphmill.expressions.conversions import Datum, Kernel
 
 
@@ -85,36 +83,7 @@ def _null_if(value: Datum, other: Datum) -> Datum:
     return convert.only_where(pc.invert(pc.coalesce(compare(value, other), False)), value)
 
 
-def _exact_sum(values: pa.Array) -> int | None:
-    # Arrow's integer sums wrap; the sums of the two halves cannot, below 2^31 rows.
-    high = pc.sum(pc.shift_right(values, 32)).as_py()
-    low = pc.sum(pc.bit_wise_and(values, 2**32 - 1)).as_py()
-    return None if high is None else int(high * 2**32 + low)
-
-
-def _sum_ints(values: pa.Array) -> int | None:
-    total = _exact_sum(values)
-    if total is not None and not INT64_MIN <= total <= INT64_MAX:
-        raise ValueError(f"the total {total} overflows int64, so CAST the values AS double")
-    return total
-
-
-def _sum_doubles(values: pa.Array) -> Any:
-    total = pc.sum(values)
-    if pc.is_finite(total).as_py() is False and pc.all(pc.is_finite(values)).as_py():
-        raise ValueError("the total overflows a double")
-    return total.as_py()
-
-
-def _mean(add_up: Kernel, values: pa.Array) -> Any:
-    count = len(values) - values.null_count
-    return add_up(values) / count if count else None
-
-
-def _statistic(doc: str, kernel: Kernel) -> Function:
-    return _real(doc, lambda values: kernel(values).as_py())
-
-
+_MIN, _MAX = partial(grouping.extreme, False), partial(grouping.extreme, True)
 _REMAINDER = Function(
     "The remainder, with the sign of the dividend; null if the divisor is zero.",
     dict.fromkeys(["int64, int64 -> int64", "double, double -> double"], kernels.remainder),
@@ -208,6 +177,8 @@ FUNCTIONS = {
     "ltrim": _text("Without leading white space.", pc.utf8_ltrim_whitespace),
     "rtrim": _text("Without trailing white space.", pc.utf8_rtrim_whitespace),
     "concat": _CONCAT,
+    "key": _text("An id without its label: '7' of 'user#7'.", partial(kernels.id_part, "^[^#]*#")),
+    "label": _text("An id's label: 'user' of 'user#7'.", partial(kernels.id_part, "(?s)#.*")),
     "substr": Function(
         "The characters from a position (1 is the first, -1 the last), up to a length.",
         {
@@ -249,27 +220,26 @@ FUNCTIONS = {
     ),
 }
 
-# These kernels take a whole array and give one Python value.
+# These kernels take values with no nulls and their `Groups`, and give a value for each group.
 AGGREGATES = {
     "count": Function(
         "The number of values that are not null; `count(*)` counts rows.",
-        {"any -> int64": lambda values: len(values) - values.null_count},
+        {"any -> int64": grouping.count},
     ),
-    "sum": Function("The total.", {"int64 -> int64": _sum_ints, "double -> double": _sum_doubles}),
+    "sum": Function(
+        "The total.",
+        {"int64 -> int64": grouping.sum_ints, "double -> double": grouping.sum_doubles},
+    ),
     "avg": Function(
-        "The mean.",
-        {
-            "int64 -> double": partial(_mean, _exact_sum),
-            "double -> double": partial(_mean, _sum_doubles),
-        },
+        "The mean.", dict.fromkeys(["int64 -> double", "double -> double"], grouping.mean)
     ),
-    "min": Function("The lowest value.", {"T -> T": lambda values: pc.min(values).as_py()}),
-    "max": Function("The highest value.", {"T -> T": lambda values: pc.max(values).as_py()}),
-    "median": _statistic("The exact median.", lambda values: pc.quantile(values, 0.5)[0]),
-    "stddev": _statistic("The sample standard deviation.", partial(pc.stddev, ddof=1)),
-    "variance": _statistic("The sample variance.", partial(pc.variance, ddof=1)),
-    "bool_and": Function("Whether all are true.", {"bool -> bool": lambda x: pc.all(x).as_py()}),
-    "bool_or": Function("Whether any is true.", {"bool -> bool": lambda x: pc.any(x).as_py()}),
+    "min": Function("The lowest value.", {"T -> T": _MIN}),
+    "max": Function("The highest value.", {"T -> T": _MAX}),
+    "median": _real("The exact median.", grouping.median),
+    "stddev": _real("The sample standard deviation.", lambda *x: pc.sqrt(grouping.variance(*x))),
+    "variance": _real("The sample variance.", grouping.variance),
+    "bool_and": Function("Whether all are true.", {"bool -> bool": _MIN}),
+    "bool_or": Function("Whether any is true.", {"bool -> bool": _MAX}),
 }
 
 ALIASES = {"ceiling": "ceil", "ifnull": "coalesce", "pow": "power", "substring": "substr"}

@@ -115,6 +115,10 @@ def concatenate(*parts: Datum) -> Datum:
     return pc.binary_join_element_wise(*parts, pa.scalar("", STRING))
 
 
+def id_part(rest: str, ids: Datum) -> Datum:
+    return pc.replace_substring_regex(ids, rest, "")
+
+
 def substring(text: Datum, start: int, length: int = _NO_END) -> Datum:
     if start == 0 or length < 0:
         raise ValueError("positions count from 1, or back from -1, and a length is not negative")

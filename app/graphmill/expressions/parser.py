@@ -19,6 +19,7 @@ from graphmill.expressions.syntax import MAX_DEPTH, TOO_DEEP, Call, Column, Lite
 MAX_LENGTH = 250_000
 
 _GRAMMAR = r"""
+named: any_of ["AS"i NAME]
 ?any_of: all_of ("OR"i all_of)*
 ?all_of: negation ("AND"i negation)*
 ?negation: test | NOT negation
@@ -84,16 +85,27 @@ _TOKEN_WORDS = {"RPAR": "')'", "LPAR": "'('", "COMMA": "','", "NAME": "a name", 
 @lru_cache(maxsize=512)
 def parse(text: str) -> Node:
     """The tree of an expression. Names and types are checked later, when it is compiled."""
+    node: Node = _read(text, "any_of")
+    return node
+
+
+def parse_named(text: str) -> tuple[Node, str | None]:
+    """The tree of `expression AS name`, and the name if there is one."""
+    named: tuple[Node, str | None] = _read(text, "named")
+    return named
+
+
+def _read(text: str, start: str) -> Any:
     if len(text) > MAX_LENGTH:
         raise Invalid(f"The expression has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
-    parser = _parser().parse_interactive(text)
+    parser = _parser().parse_interactive(text, start)
     try:
         for _ in parser.iter_parse():
             # A level of nesting holds at most six states, so this refuses a flood of brackets
             # without reading it to its end.
             if len(parser.parser_state.state_stack) > 7 * MAX_DEPTH:
                 raise Invalid(TOO_DEEP)
-        node: Node = parser.feed_eof()
+        return parser.feed_eof()
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         expected = "a closing quote" if text[at] in "'\"`" else _expected(set(parser.choices()))
@@ -103,12 +115,12 @@ def parse(text: str) -> Node:
         if token.type == "$END":
             raise _unexpected("the end", len(text), expected) from None
         raise _unexpected(quoted(token.value), token.start_pos, expected) from None
-    return node
 
 
 @cache
 def _parser() -> Any:
-    return Lark(_GRAMMAR, start="any_of", parser="lalr", lexer="basic", transformer=_Builder())
+    starts = ["any_of", "named"]
+    return Lark(_GRAMMAR, start=starts, parser="lalr", lexer="basic", transformer=_Builder())
 
 
 def _expected(tokens: set[str]) -> str:
@@ -128,6 +140,10 @@ def _unquote(text: str) -> str:
     return text[1:-1].replace(text[0] * 2, text[0])
 
 
+def _unquote_name(name: Token) -> str:
+    return re.sub("(`[^`]+`)+", lambda part: _unquote(part[0]), str(name))
+
+
 def _flat(name: str, terms: tuple[Node, ...]) -> Node:
     """Merge bracketed chains of one operator, which generated filters nest deeply."""
     parts = (t.args if isinstance(t, Call) and t.name == name else (t,) for t in terms)
@@ -137,6 +153,9 @@ def _flat(name: str, terms: tuple[Node, ...]) -> Node:
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
     """Makes each node as its rule is reduced, so that parsing never recurses."""
+
+    def named(self, node: Node, name: Token | None) -> tuple[Node, str | None]:
+        return node, None if name is None else _unquote_name(name)
 
     def any_of(self, *terms: Node) -> Node:
         return _flat("or", terms)
@@ -180,7 +199,7 @@ class _Builder(Transformer[Token, Node]):
     def column(self, name: Token) -> Node:
         if name.lower() in ("current_date", "current_timestamp"):
             return Call(name.lower())
-        return Column(re.sub("(`[^`]+`)+", lambda part: _unquote(part[0]), name.value))
+        return Column(_unquote_name(name))
 
     def time(self, word: Token, text: Token) -> Node:
         # DATE and TIMESTAMP are not keywords, because columns often have those names.

@@ -13,7 +13,7 @@ from graphmill.expressions.conversions import CASTS, TYPES, Datum, Kernel, read_
 from graphmill.expressions.functions import Function
 from graphmill.expressions.steps import Rows, Step
 
-_WIDER = {"int64": "double", "date": "timestamp"}
+_WIDER = {"int64": "double", "date": "timestamp", "id": "string"}
 _TIMES = {"date", "timestamp"}
 
 
@@ -74,6 +74,8 @@ def widen(step: Step, kind: str) -> Step:
         return step
     if step.kind == "null" or (step.constant is not None and not step.constant.is_valid):
         return steps.constant(kind, pa.scalar(None, TYPES[kind]))
+    if step.kind == "id":
+        return steps.spelled(step)
     return folded(steps.call(f"cast {kind}", kind, CASTS[kind][step.kind], [step]), [step])
 
 

@@ -8,13 +8,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.errors import Invalid, quoted
-from graphmill.expressions.conversions import Datum, Kernel, only_where, spread, typed_scalar
+from graphmill.expressions.conversions import ID, Datum, Kernel, only_where, spread, typed_scalar
 from graphmill.expressions.syntax import Value
+
+_NO_VERTEX = 2**32 - 1
+
+
+class Vertices(Protocol):
+    """What ids are positions in. `Rows.values` has it under this class."""
+
+    def spell(self, ids: pa.Array) -> pa.Array:
+        ...
+
+    def position_of(self, id: str) -> int:
+        ...
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,22 @@ def constant(kind: str, value: pa.Scalar) -> Step:
 
 def literal(value: Value) -> Step:
     return constant(*typed_scalar(value))
+
+
+def spelled(ids: Step) -> Step:
+    return Step(
+        "string", lambda rows: rows.values[Vertices].spell(spread(ids.run(rows), rows.length))
+    )
+
+
+def vertex(id: str) -> Step:
+    """An id that is written as text, for comparing with positions."""
+
+    def run(rows: Rows) -> Datum:
+        position = rows.values[Vertices].position_of(id)
+        return pa.scalar(_NO_VERTEX if position < 0 else position, ID)
+
+    return Step("id", run)
 
 
 def shared(step: Step) -> Step:

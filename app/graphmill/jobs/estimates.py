@@ -4,14 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from graphmill.algorithms.tasks import Estimate, estimate_task
-from graphmill.catalog.lookup import get_graph, get_job, get_table
+from graphmill.algorithms.tasks import Estimate
+from graphmill.catalog.lookup import get_graph, get_job, tables_of
 from graphmill.jobs.computing import last_success
-from graphmill.jobs.definition import JobDefinition
+from graphmill.jobs.kinds import read_definition
+from graphmill.jobs.pipelines import layouts_for
 from graphmill.runs.limits import memory_limit
 from graphmill.runs.metering import cost_of
 from graphmill.runs.workers import live_workers
-from graphmill.tables.store import Store, find_served
+from graphmill.tables.store import Store
 
 # A run on no edges takes about as long as this many more would add.
 _OVERHEAD_EDGES = 200_000
@@ -32,18 +33,18 @@ class JobEstimate(Estimate):
 def estimate_job(store: Store, graph: str, name: str) -> JobEstimate:
     with store.catalog.read() as session:
         job = get_job(session, get_graph(session, graph).id, name)
-        records = [get_table(session, job.graph_id, table) for table in job.uses]
-        tables = {
-            table.name: store.load(session, table)
-            for table in records
-            if job.uses[table.name] or find_served(session, table)
-        }
+        definition, records = read_definition(job.definition), tables_of(session, job.graph_id)
+        plan = definition.check(layouts_for(job, records), store.settings)
+        tables = {table: store.load(session, records[table]) for table in plan.uses}
         last, workers = last_success(session, job.id), live_workers(session)
-    size = estimate_task(JobDefinition(**job.definition), tables)
-    work = size.edges + _OVERHEAD_EDGES
+    size = definition.estimate(tables, store.settings)
+    rows = sum(table.row_count for table in tables.values())
+    work = (rows if definition.counts_rows else size.edges) + _OVERHEAD_EDGES
     seconds = cpu_seconds = work * _TYPICAL_SECONDS_PER_EDGE
     if last is not None:
-        scale = work / (last.summary["edges"] + last.summary["filtered_edges"] + _OVERHEAD_EDGES)
+        figures = last.summary
+        done = figures.get("input_rows", figures.get("edges", 0) + figures.get("filtered_edges", 0))
+        scale = work / (done + _OVERHEAD_EDGES)
         seconds, cpu_seconds = scale * last.usage["seconds"], scale * last.usage["cpu_seconds"]
     largest = max((worker.memory_bytes for worker in workers), default=None)
     return JobEstimate(

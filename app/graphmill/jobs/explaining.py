@@ -9,7 +9,7 @@ from graphmill.algorithms.explanations import Explainer, Explanation
 from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.catalog.models import RunRecord
 from graphmill.errors import Invalid
-from graphmill.jobs.definition import JobDefinition
+from graphmill.jobs.algorithms import AlgorithmJob
 from graphmill.query.ids import full_id, labels_of
 from graphmill.tables.folders import FrozenTable
 from graphmill.tables.store import Store, manifest_under, served_manifest
@@ -49,5 +49,7 @@ def _explainer(store: Store, run_id: str, manifest: int) -> Explainer:
     with store.catalog.read() as session:
         run = session.exec(select(RunRecord).where(RunRecord.id == run_id)).one()
     assert run.started_at is not None
+    if run.kind != "algorithm":
+        raise Invalid(f"Only an algorithm job's result can be explained, not a {run.kind} job's.")
     tables = {table["name"]: FrozenTable(**table).open(store.folders) for table in run.inputs}
-    return Explainer(JobDefinition(**run.definition), tables, run.started_at)
+    return Explainer(AlgorithmJob(**run.definition), tables, run.started_at)

@@ -24,7 +24,7 @@ class Gate:
         self._condition = condition
         self._types = {
             prefix + name: _TYPES[type(value)]
-            for name, value in blank_summary.items()
+            for name, value in _flat(blank_summary).items()
             for prefix in ("", _PREVIOUS)
             if type(value) in _TYPES
         }
@@ -38,7 +38,7 @@ class Gate:
 
         A condition that cannot be decided blocks, unless that is for want of an earlier figure.
         """
-        known = {**summary, **{_PREVIOUS + name: value for name, value in served.items()}}
+        known = _flat(summary) | _flat(served, _PREVIOUS)
         used = {name: known.get(name) for name in sorted(self._program.columns)}
         figures = ", ".join(f"{name} = {value}" for name, value in used.items())
         try:
@@ -52,3 +52,12 @@ class Gate:
         if verdict or (verdict is None and not used.keys() <= known.keys()):
             return None
         return f"publish_if ({self._condition}) does not hold for {figures or 'any run'}."
+
+
+def _flat(summary: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A figure inside an object is named by its path, such as `rows.strong`."""
+    found: dict[str, Any] = {}
+    for name, value in summary.items():
+        is_object = isinstance(value, Mapping)
+        found |= _flat(value, f"{prefix}{name}.") if is_object else {prefix + name: value}
+    return found

@@ -1,30 +1,34 @@
 """Saves, reads and deletes jobs. All that can be checked without the data is checked on saving."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
+from pydantic import Extra, Field
 from sqlmodel import Session, col, select
 
-from graphmill.algorithms.tasks import Plan, check_task
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import find_table, get_graph, get_job, get_table, jobs_of, tables_of
+from graphmill.catalog.lookup import get_graph, get_job, tables_of
 from graphmill.catalog.models import JobRecord, RunRecord, TableRecord, utc_now
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.errors import Conflict, Invalid, choices
 from graphmill.graphs.evolution import drop_table, refuse_if_used
-from graphmill.jobs.definition import JobDefinition
+from graphmill.jobs.definition import JobDefinition, JobFields, JobPlan
 from graphmill.jobs.gates import Gate
-from graphmill.jobs.pipelines import refuse_cycles
+from graphmill.jobs.kinds import read_definition
+from graphmill.jobs.pipelines import jobs_in_order, layouts_for
 from graphmill.runs.history import Run, describe_run, page_of_runs
-from graphmill.tables.layout import Layout
+from graphmill.settings import Settings
 from graphmill.tables.publishing import create_table
 from graphmill.tables.store import Store
 
 
-class Job(JobDefinition):
+class Job(JobFields, extra=Extra.allow):
+    """It also has the fields of its kind, with their defaults filled in."""
+
+    result: str = Field(..., description="The last of `results`.")
+    results: list[str] = Field(..., description="The tables that it writes.")
     created_at: datetime
     next_run_at: datetime | None = Field(None, description="When its schedule next fires.")
     last_run: Run | None
@@ -38,7 +42,7 @@ def create_job(store: Store, graph: str, definition: JobDefinition) -> Job:
             raise Conflict(f"Job '{definition.name}' exists. Update it, or choose another name.")
         job = JobRecord(graph_id=graph_id, name=definition.name, definition={})
         transaction.add(job)
-        _save(transaction, job, definition)
+        _save(store, transaction, job, definition)
         audit.record(transaction, "job.created", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
@@ -48,8 +52,7 @@ def update_job(store: Store, graph: str, name: str, definition: JobDefinition) -
         raise Invalid(f"The definition is named '{definition.name}', but a job's name is fixed.")
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
-        _save(transaction, job, definition)
-        recheck_jobs(transaction, job.graph_id, reading=definition.result)
+        _save(store, transaction, job, definition)
         audit.record(transaction, "job.updated", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
@@ -57,7 +60,8 @@ def update_job(store: Store, graph: str, name: str, definition: JobDefinition) -
 def set_paused(store: Store, graph: str, name: str, paused: bool) -> Job:
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
-        _save(transaction, job, JobDefinition(**job.definition | {"paused": paused}))
+        job.definition, before = job.definition | {"paused": paused}, job.definition
+        _arm(transaction, job, before)
         audit.record(transaction, "job.paused" if paused else "job.resumed", graph, name)
         return _describe(transaction, graph, job)
 
@@ -82,70 +86,90 @@ def list_job_runs(store: Store, graph: str, name: str, paging: Paging) -> Page[R
 
 
 def delete_job(store: Store, graph: str, name: str) -> None:
-    """Its result goes with it. Its runs stay in the history."""
+    """Its results go with it. Its runs stay in the history."""
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
-        drop_table(transaction, get_table(transaction, job.graph_id, job.definition["result"]))
+        for table in tables_of(transaction, job.graph_id).values():
+            if table.job_id == job.id:
+                drop_table(transaction, table)
         transaction.delete(job)
         audit.record(transaction, "job.deleted", graph, name)
 
 
-def recheck_jobs(transaction: Transaction, graph_id: int, reading: str | None = None) -> None:
-    """Refuse a change to the tables that would break a job; all jobs, or those that read one."""
+def recheck_jobs(
+    transaction: Transaction,
+    graph_id: int,
+    settings: Settings | None = None,
+    reading: Iterable[str] | None = None,
+) -> None:
+    """Refuse a change to the tables that would break a job; all jobs, or those that it reaches."""
     tables = tables_of(transaction, graph_id)
-    layouts = _layouts(tables)
-    for job in jobs_of(transaction, graph_id).values():
-        if reading in (None, *job.uses):
+    changed = set(tables if reading is None else reading)
+    for job in jobs_in_order(transaction, graph_id):
+        if reading is None or changed & job.uses.keys():
             try:
-                plan = _plan(JobDefinition(**job.definition), layouts)
+                plan = _plan(settings or Settings(), job, read_definition(job.definition), tables)
             except Invalid as error:
                 raise Conflict(f"That would break job '{job.name}'. {error}") from None
-            job.uses = _uses(job.definition["after"], plan)
-            tables[job.definition["result"]].layout = plan.layout.dict()
+            job.uses = plan.needs(job.definition["after"])
+            for name, layout in plan.outputs.items():
+                tables[name].layout = layout.dict()
+                changed.add(name)
 
 
-def _save(transaction: Transaction, job: JobRecord, definition: JobDefinition) -> None:
+def _save(
+    store: Store, transaction: Transaction, job: JobRecord, definition: JobDefinition
+) -> None:
+    transaction.flush()
     tables = tables_of(transaction, job.graph_id)
-    plan, before = _plan(definition, _layouts(tables)), job.definition
-    result = tables.get(before.get("result", ""))
-    if result is None or result.name != definition.result:
-        if find_table(transaction, job.graph_id, definition.result):
-            raise Conflict(
-                f"Table '{definition.result}' exists, and a job never overwrites another's. Give "
-                "the job another `result`."
-            )
-    if result is None:
-        create_table(transaction, job.graph_id, definition.result, plan.layout, job.id)
-    else:
-        if result.name != definition.result:
-            _rename(transaction, job, result, definition.result, plan)
-        result.layout = plan.layout.dict()
-    job.definition = _as_json(definition) | {"parameters": plan.parameters}
-    job.uses = _uses(definition.after, plan)
-    _arm(transaction, job, definition, before)
-    refuse_cycles(transaction, job.graph_id)
+    plan, before = _plan(store.settings, job, definition, tables), job.definition
+    _provide_results(transaction, job, plan, tables)
+    results = {"result": plan.result, "results": list(plan.outputs)}
+    job.definition = definition.dict() | plan.filled | results
+    job.uses = plan.needs(definition.after)
+    _arm(transaction, job, before)
+    recheck_jobs(transaction, job.graph_id, store.settings, reading=plan.outputs)
 
 
-def _rename(
-    transaction: Transaction, job: JobRecord, result: TableRecord, name: str, plan: Plan
+def _provide_results(
+    transaction: Transaction, job: JobRecord, plan: JobPlan, tables: Mapping[str, TableRecord]
 ) -> None:
-    refuse_if_used(transaction, result)
-    if result.name in plan.uses:
-        raise Invalid(f"Job '{job.name}' cannot read '{result.name}', which is its own result.")
+    """A job's only result can be renamed. Any other that it no longer writes is dropped."""
+    own = {name: table for name, table in tables.items() if table.job_id == job.id}
+    for name in sorted(plan.outputs.keys() & tables.keys() - own.keys()):
+        raise Conflict(
+            f"Table '{name}' exists, and a job never overwrites another's. Give the job's "
+            "`result` another name."
+        )
+    if own and own.keys() != plan.outputs.keys():
+        _refuse_while_running(transaction, job)
+    if len(own) == len(plan.outputs) == 1 and plan.result not in own:
+        _, table = own.popitem()
+        refuse_if_used(transaction, table)
+        table.name, own[plan.result] = plan.result, table
+    for name in own.keys() - plan.outputs.keys():
+        drop_table(transaction, own[name])
+    for name, layout in plan.outputs.items():
+        if name in own:
+            own[name].layout = layout.dict()
+        else:
+            create_table(transaction, job.graph_id, name, layout, job.id)
+
+
+def _refuse_while_running(transaction: Transaction, job: JobRecord) -> None:
     if transaction.exec(_latest_run(job).where(col(RunRecord.finished_at).is_(None))).first():
-        raise Conflict(f"Job '{job.name}' has a run under way. Rename its result after that.")
-    result.name = name
+        raise Conflict(
+            f"Job '{job.name}' has a run under way. Change which tables it writes after that."
+        )
 
 
-def _arm(
-    transaction: Transaction, job: JobRecord, definition: JobDefinition, before: dict[str, Any]
-) -> None:
+def _arm(transaction: Transaction, job: JobRecord, before: dict[str, Any]) -> None:
     """Saving a job with the same triggers loses neither a due slot nor what it has waited for."""
 
     def changed(field: str) -> bool:
         return any(before.get(name) != job.definition[name] for name in (field, "paused"))
 
-    seq = transaction.tick()
+    definition, seq = read_definition(job.definition), transaction.tick()
     if changed("schedule"):
         schedule = None if definition.paused else definition.schedule
         job.next_fire_at = schedule.next_after(utc_now()) if schedule else None
@@ -153,26 +177,18 @@ def _arm(
         job.waiting_since = seq if definition.after and not definition.paused else None
 
 
-def _plan(definition: JobDefinition, layouts: Mapping[str, Layout]) -> Plan:
-    plan = check_task(definition, layouts)
-    for name in set(definition.after) - layouts.keys():
-        raise Invalid(f"after: the graph has no table '{name}'. {choices(name, layouts)}")
+def _plan(
+    settings: Settings, job: JobRecord, definition: JobDefinition, tables: Mapping[str, TableRecord]
+) -> JobPlan:
+    plan = definition.check(layouts_for(job, tables), settings)
+    for name in set(definition.after) - tables.keys():
+        raise Invalid(f"after: the graph has no table '{name}'. {choices(name, tables)}")
+    for name in definition.after:
+        if tables[name].job_id == job.id:
+            raise Invalid(f"That would make a cycle: '{name}' is the job's own result.")
     if definition.publish_if is not None:
-        Gate(definition.publish_if, plan.blank_summary)
+        Gate(definition.publish_if, definition.blank_summary(plan))
     return plan
-
-
-def _uses(after: Sequence[str], plan: Plan) -> dict[str, list[str]]:
-    return {name: plan.uses.get(name, []) for name in (*plan.uses, *after)}
-
-
-def _layouts(tables: Mapping[str, TableRecord]) -> dict[str, Layout]:
-    return {name: Layout(**table.layout) for name, table in tables.items()}
-
-
-def _as_json(definition: JobDefinition) -> dict[str, Any]:
-    fields = definition.dict()
-    return {name: fields[name] for name in ("name", "kind", "algorithm")} | fields
 
 
 def _latest_run(job: JobRecord) -> Any:

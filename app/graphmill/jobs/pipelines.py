@@ -1,5 +1,6 @@
 """Jobs that follow tables: `after` triggers, the versions that they pin, and cycles."""
 
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from sqlmodel import Session, col, select
@@ -10,16 +11,17 @@ from graphmill.catalog.lookup import get_graph, get_table, jobs_of, tables_of
 from graphmill.catalog.models import JobRecord, Manifest, RunRecord, TableRecord
 from graphmill.errors import Gone, Invalid
 from graphmill.jobs.triggers import trigger
+from graphmill.tables.layout import Layout
 from graphmill.tables.publishing import restore
 from graphmill.tables.store import Store, newest_manifest
 
 
-def fire_followers(transaction: Transaction, graph_id: int, table: str) -> None:
-    """Queue each job that waits for this table, if all that it waits for has been refreshed."""
+def fire_followers(transaction: Transaction, graph_id: int, *names: str) -> None:
+    """Queue each job that waits for one of these tables, if all that it waits for are refreshed."""
     waiting = select(JobRecord).where(
         JobRecord.graph_id == graph_id, col(JobRecord.waiting_since).is_not(None)
     )
-    followers = [job for job in transaction.exec(waiting) if table in job.definition["after"]]
+    followers = [j for j in transaction.exec(waiting) if set(names) & set(j.definition["after"])]
     tables = tables_of(transaction, graph_id) if followers else {}
     for job in followers:
         refreshed = {name: tables[name].refreshed for name in job.definition["after"]}
@@ -40,22 +42,42 @@ def pinned_version(session: Session, run: RunRecord, table: TableRecord) -> int 
     return manifest.version
 
 
-def refuse_cycles(session: Session, graph_id: int) -> None:
-    needs = {job.definition["result"]: job.uses for job in jobs_of(session, graph_id).values()}
+def layouts_for(job: JobRecord, tables: Mapping[str, TableRecord]) -> dict[str, Layout]:
+    """Those of the tables that a job may read: all but its own."""
+    return {name: Layout(**t.layout) for name, t in tables.items() if t.job_id != job.id}
+
+
+def jobs_in_order(session: Session, graph_id: int) -> list[JobRecord]:
+    """Each comes after those whose results it uses. A cycle is refused."""
+    jobs = {job.id: job for job in jobs_of(session, graph_id).values()}
+    tables = tables_of(session, graph_id)
+    makers = {name: jobs[table.job_id] for name, table in tables.items() if table.job_id}
     try:
-        TopologicalSorter(needs).prepare()
+        order = list(TopologicalSorter({n: job.uses for n, job in makers.items()}).static_order())
     except CycleError as error:
         raise Invalid(
             f"That would make a cycle, in which each table feeds the next: "
             f"{' → '.join(error.args[1])}. Remove one of those dependencies."
         ) from None
+    return list({makers[name].id: makers[name] for name in order if name in makers}.values())
 
 
 def restore_version(store: Store, graph: str, name: str, version: int) -> int:
-    """Serve a kept or blocked version as a new one, whose number this gives. Followers then run."""
+    """Serve a kept or blocked version as a new one, whose number this gives. Followers then run.
+
+    Tables that one run published together are restored together.
+    """
     with store.catalog.write() as transaction:
         table = get_table(transaction, get_graph(transaction, graph).id, name)
         manifest = restore(store, transaction, table, version)
         audit.record(transaction, "version.restored", graph, name, version=version)
-        fire_followers(transaction, table.graph_id, name)
+        siblings = [
+            other
+            for other in tables_of(transaction, table.graph_id).values()
+            if table.job_id and other.job_id == table.job_id and other is not table
+            if newest_manifest(transaction, other, Manifest.version == version)
+        ]
+        for other in siblings:
+            restore(store, transaction, other, version)
+        fire_followers(transaction, table.graph_id, name, *(other.name for other in siblings))
         return manifest.version

@@ -14,6 +14,7 @@ from graphmill.storage.indexes import column_order
 from graphmill.storage.keys import KeyIndex, LabelKeys
 from graphmill.storage.segment import Edges, Segment
 from graphmill.storage.sorting import gather
+from graphmill.storage.strings import gather_strings
 
 _NARROW_TYPES = (np.uint8, np.int16, np.int32)
 
@@ -68,9 +69,16 @@ def narrow(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return values
 
 
+def take_values(values: pa.Array, rows: Array) -> pa.Array:
+    """`values.take(rows)` for uint32 rows, on all cores where there are no nulls."""
+    if not values.null_count and len(rows):
+        if pa.types.is_integer(values.type) or values.type == pa.float64():
+            return pa.array(gather(values.to_numpy(), rows))
+        if values.type == pa.large_string():
+            return gather_strings(values, rows)
+    return values.take(rows)
+
+
 def _reorder(chunks: pa.ChunkedArray, order: Array) -> pa.Array:
     chunks = narrow(chunks)
-    values = pa.concat_arrays(chunks.chunks or [pa.array([], chunks.type)])
-    if values.null_count or not (pa.types.is_integer(values.type) or values.type == pa.float64()):
-        return values.take(order)
-    return pa.array(gather(values.to_numpy(), order))
+    return take_values(pa.concat_arrays(chunks.chunks or [pa.array([], chunks.type)]), order)

@@ -20,6 +20,7 @@ from graphmill.storage.keys import KeyIndex, LabelKeys
 from graphmill.storage.segment import Edges, Segment, Tombstones
 
 FORMAT_VERSION = 1
+_SIDES = ("outgoing", "incoming")
 
 
 def write_segment(folder: Path, segment: Segment) -> None:
@@ -31,11 +32,13 @@ def write_segment(folder: Path, segment: Segment) -> None:
     rows |= {f"annex/{name}": values for name, values in segment.annex.items()}
     rows["labels"] = pa.array(list(segment.keys.parts), pa.large_string())
     rows["has_edges"] = pa.array([segment.edges is not None])
+    if segment.plain_rows is not None:
+        rows["plain_rows"] = pa.array([segment.plain_rows])
     files = {"rows.arrow": rows}
-    if segment.edges is not None:
+    if segment.edges is not None and not _link(segment.edges.file, folder / "edges.arrow"):
         files["edges.arrow"] = {
-            f"{side}/{name}": pa.array(getattr(adjacency, name))
-            for side, adjacency in vars(segment.edges).items()
+            f"{side}/{name}": pa.array(getattr(getattr(segment.edges, side), name))
+            for side in _SIDES
             for name in ("offsets", "neighbors")
         }
     for number, part in enumerate(segment.keys.parts.values()):
@@ -57,13 +60,14 @@ def open_segment(folder: Path) -> Segment:
         lists = _read_arrays(folder / "edges.arrow")
         outgoing, incoming = (
             Adjacency(lists[f"{side}/offsets"].to_numpy(), lists[f"{side}/neighbors"].to_numpy())
-            for side in ("outgoing", "incoming")
+            for side in _SIDES
         )
-        edges = Edges(outgoing, incoming)
+        edges = Edges(outgoing, incoming, folder / "edges.arrow")
     orders = {name: order.to_numpy() for name, order in _under("order/", rows).items()}
     deleted = Tombstones(**_under("deleted/", rows))
     columns, annex = _under("column/", rows), _under("annex/", rows)
-    return Segment(KeyIndex(parts), columns, edges, orders, deleted, annex)
+    plain_rows = rows["plain_rows"][0].as_py() if "plain_rows" in rows else None
+    return Segment(KeyIndex(parts), columns, edges, orders, deleted, annex, plain_rows)
 
 
 def flush(path: Path) -> None:

@@ -128,6 +128,16 @@ class KeyIndex:
         ]
         return interleave(pieces)
 
+    def spell(self, positions: pa.Array) -> pa.Array:
+        """As `ids`, with nulls. Where positions outnumber the vertices, each is spelled once."""
+        if len(positions) > len(self):
+            texts = self.ids(np.arange(len(self), dtype=np.uint32))
+            if positions.null_count:
+                return texts.take(positions)
+            return strings.gather_strings(texts, positions.to_numpy())
+        texts = self.ids(positions.fill_null(0).to_numpy())
+        return pc.if_else(positions.is_valid(), texts, None) if positions.null_count else texts
+
     def locate(self, other: "KeyIndex") -> Array:
         """The position here of each vertex of the other index, or -1."""
         positions = np.full(len(other), -1, np.int64)

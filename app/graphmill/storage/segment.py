@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,10 +18,14 @@ NO_ROWS = np.empty(0, np.int64)
 
 @dataclass(frozen=True)
 class Edges:
-    """Both adjacency orders, with sorted lists. A place in `outgoing` is a row number."""
+    """Both adjacency orders, with sorted lists. A place in `outgoing` is a row number.
+
+    `file` names a stored copy that can be linked to.
+    """
 
     outgoing: Adjacency
     incoming: Adjacency
+    file: Path | None = None
 
     def rows_into(self, vertices: Array) -> tuple[Array, Array]:
         """The rows of these vertices' in-edges, each with the index of its vertex."""
@@ -47,7 +52,7 @@ class Tombstones:
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Vertex rows in the order of `keys`, or else edge rows in the order of `edges.outgoing`.
+    """Vertex rows in the order of `keys`, edge rows in that of `edges.outgoing`, or `plain_rows`.
 
     A column may be stored narrower than its declared type. An id column holds positions in
     `keys`. `orders` has the sort permutation of each indexed column. `annex` has arrays of any
@@ -60,12 +65,15 @@ class Segment:
     orders: Mapping[str, Array] = field(default_factory=dict)
     deleted: Tombstones = Tombstones()
     annex: Mapping[str, pa.Array] = field(default_factory=dict)
+    plain_rows: int | None = None
     _hidden: "WeakKeyDictionary[Segment, Array]" = field(
         default_factory=WeakKeyDictionary, init=False
     )
 
     def __len__(self) -> int:
-        return len(self.keys) if self.edges is None else len(self.edges.outgoing)
+        if self.edges is not None:
+            return len(self.edges.outgoing)
+        return len(self.keys) if self.plain_rows is None else self.plain_rows
 
     def hidden_by(self, newer: "Segment", unique: bool) -> Array:
         """The rows that a newer segment deletes or replaces. The cost follows the newer's size."""

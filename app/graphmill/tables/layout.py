@@ -1,34 +1,58 @@
 """What a table's rows look like."""
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import pyarrow as pa
 from pydantic import BaseModel
 
-from graphmill.datatypes import ARROW_TYPES, KeyType, ValueType
+from graphmill.datatypes import ARROW_TYPES, IdStrategy, KeyType, ValueType
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.values import convert
+
+_TYPE_NAMES = {arrow_type: name for name, arrow_type in ARROW_TYPES.items()} | {pa.null(): "string"}
+_ID_FIELDS = {"vertices": ("id",), "edges": ("src", "dst"), "rows": ()}
 
 
 class Column(BaseModel, frozen=True):
     """`default` goes into new rows that lack the column, `backfill` into those that predate it.
 
     An `id` column holds vertex ids. In one that is `unreachable`, 2^63-1 stands for no value.
+    `parts` is a list's one item, or a struct's members.
     """
 
     name: str
-    type: ValueType | Literal["id"]
+    type: ValueType | Literal["id", "list", "struct"]
     indexed: bool = False
     default: Any = None
     backfill: Any = None
     unreachable: bool = False
+    parts: tuple["Column", ...] = ()
+
+    @classmethod
+    def of(cls, name: str, arrow_type: pa.DataType) -> "Column":
+        """The column for values of this type. Nulls that have no type count as text."""
+        if pa.types.is_large_list(arrow_type) or pa.types.is_list(arrow_type):
+            return cls(name=name, type="list", parts=(cls.of("item", arrow_type.value_type),))
+        if pa.types.is_struct(arrow_type):
+            members = tuple(cls.of(member.name, member.type) for member in arrow_type)
+            return cls(name=name, type="struct", parts=members)
+        return cls(name=name, type=_TYPE_NAMES[arrow_type])
+
+    @property
+    def is_nested(self) -> bool:
+        return self.type in ("list", "struct")
 
     @property
     def value_type(self) -> ValueType:
-        return "string" if self.type == "id" else self.type
+        """Ids, lists and structs are spelled as text where only a plain value will do."""
+        return "string" if self.type == "id" or self.is_nested else cast(ValueType, self.type)
 
     @property
     def arrow_type(self) -> pa.DataType:
+        if self.type == "list":
+            return pa.large_list(self.parts[0].arrow_type)
+        if self.type == "struct":
+            return pa.struct([(part.name, part.arrow_type) for part in self.parts])
         return ARROW_TYPES[self.value_type]
 
     def array(self, values: list[Any]) -> pa.Array:
@@ -50,13 +74,19 @@ class End(BaseModel, frozen=True):
 
 
 class Layout(BaseModel, frozen=True):
-    """`ends` is a vertex table's own label, or an edge table's two. A result spans any labels."""
+    """`ends` is a vertex table's own label, or an edge table's two. A result spans any labels.
 
-    shape: Literal["vertices", "edges"]
+    Plain `rows` have no key, and only a result has them. With `sorts_numbers`, a result stores the
+    order of each numeric column, indexed or not.
+    """
+
+    shape: Literal["vertices", "edges", "rows"]
     ends: tuple[End, ...] = ()
     columns: tuple[Column, ...] = ()
     directed: bool = True
     unique: bool = False
+    id_strategy: IdStrategy = "PARTITIONED_IDS"
+    sorts_numbers: bool = True
 
     @property
     def is_result(self) -> bool:
@@ -68,7 +98,7 @@ class Layout(BaseModel, frozen=True):
 
     @property
     def id_fields(self) -> tuple[str, ...]:
-        return ("id",) if self.shape == "vertices" else ("src", "dst")
+        return _ID_FIELDS[self.shape]
 
     @property
     def fields(self) -> dict[str, Column]:
@@ -89,8 +119,5 @@ class Layout(BaseModel, frozen=True):
     @property
     def ranked_columns(self) -> list[str]:
         """The columns whose sort order is stored: the indexed ones, and a result's numbers."""
-        return [
-            column.name
-            for column in self.columns
-            if column.indexed or (self.is_result and column.type in ("int64", "double"))
-        ]
+        numbers = ("int64", "double") if self.is_result and self.sorts_numbers else ()
+        return [column.name for column in self.columns if column.indexed or column.type in numbers]

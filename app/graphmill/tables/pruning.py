@@ -1,5 +1,6 @@
 """Makes segments that lack some of another's rows or vertices."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +34,10 @@ def keep_rows(segment: Segment, layout: Layout, keep: Array) -> Segment:
         for name, values in segment.columns.items()
     }
     orders = {name: column_order(columns[name]) for name in segment.orders}
-    return replace(segment, keys=keys, columns=columns, edges=edges, orders=orders)
+    plain_rows = None if segment.plain_rows is None else len(rows)
+    return replace(
+        segment, keys=keys, columns=columns, edges=edges, orders=orders, plain_rows=plain_rows
+    )
 
 
 def without_vertices(segment: Segment, layout: Layout, ids: pa.Array) -> Segment:
@@ -56,9 +60,51 @@ def without_vertices(segment: Segment, layout: Layout, ids: pa.Array) -> Segment
         named = [gone[read_positions(segment, name)] for name in _id_names(layout)]
         dropped = np.logical_or.reduce(named)
         # Among vertex rows, a row takes its key with it, which yet other rows may name.
-        if segment.edges is not None or np.array_equal(dropped, gone):
+        if layout.shape != "vertices" or np.array_equal(dropped, gone):
             return keep_rows(segment, layout, ~dropped)
         gone = dropped
+
+
+def without_text(segment: Segment, is_banned: Callable[[pa.Array], Array]) -> Segment:
+    """Banned texts become null, and list items that hold one go; the same object if none do."""
+    cleared = {
+        name: new
+        for name, values in segment.columns.items()
+        if (new := _cleared(values, is_banned)) is not values
+    }
+    if not cleared:
+        return segment
+    orders = {name: column_order(cleared[name]) for name in cleared.keys() & segment.orders.keys()}
+    return replace(
+        segment, columns={**segment.columns, **cleared}, orders={**segment.orders, **orders}
+    )
+
+
+def _cleared(values: pa.Array, is_banned: Callable[[pa.Array], Array]) -> pa.Array:
+    if pa.types.is_large_list(values.type):
+        banned = _holding(values.values, is_banned)
+        if not banned.any():
+            return values
+        offsets = np.concatenate([[0], np.cumsum(~banned)])[values.offsets.to_numpy()]
+        nulls = np.append(values.is_null().to_numpy(zero_copy_only=False), False)
+        lists = pa.array(offsets, mask=nulls), values.values.filter(pa.array(~banned))
+        return pa.LargeListArray.from_arrays(*lists)
+    banned = _holding(values, is_banned)
+    return values.take(pa.array(np.arange(len(values)), mask=banned)) if banned.any() else values
+
+
+def _holding(values: pa.Array, is_banned: Callable[[pa.Array], Array]) -> Array:
+    """A mask of the values that have a banned text anywhere in them."""
+    if values.type == pa.large_string():
+        return is_banned(values)
+    found = np.zeros(len(values), np.bool_)
+    if pa.types.is_struct(values.type):
+        for member in values.flatten():
+            found |= _holding(member, is_banned)
+    elif pa.types.is_large_list(values.type):
+        before = np.concatenate([[0], np.cumsum(_holding(values.values, is_banned))])
+        found = np.diff(before[values.offsets.to_numpy()]) > 0
+    return found
 
 
 def _id_names(layout: Layout) -> list[str]:

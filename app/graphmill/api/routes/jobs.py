@@ -9,9 +9,9 @@ from graphmill.api.routing import Json, from_query, get_store, new_router, reade
 from graphmill.api.waiting import STARTED, WAIT, answer_started
 from graphmill.catalog.paging import Page, Paging
 from graphmill.jobs import jobs
-from graphmill.jobs.definition import JobDefinition
 from graphmill.jobs.estimates import JobEstimate, estimate_job
 from graphmill.jobs.jobs import Job
+from graphmill.jobs.kinds import JobInput
 from graphmill.jobs.offers import Offer, list_offers
 from graphmill.jobs.schedules import SchedulePreview
 from graphmill.jobs.triggers import run_now
@@ -26,45 +26,45 @@ _READER, _WRITER = [Depends(reader)], [Depends(writer)]
 
 
 @router.post("/graphs/{graph}/jobs", status_code=201, response_model=Job, dependencies=_WRITER)
-def create_job(graph: str, definition: JobDefinition, store: Store = _STORE) -> Response:
-    """Check and save a job, and create its result table."""
-    return Json(jobs.create_job(store, graph, definition), 201)
+def create_job(graph: str, definition: JobInput, store: Store = _STORE) -> Response:
+    """Check and save a job, and create its result tables."""
+    return Json(jobs.create_job(store, graph, definition.__root__).dict(), 201)
 
 
 @router.get("/graphs/{graph}/jobs", response_model=Page[Job], dependencies=_READER)
 def list_jobs(graph: str, paging: Paging = _PAGING, store: Store = _STORE) -> Response:
     """The graph's jobs, each with its latest run."""
-    return Json(jobs.list_jobs(store, graph, paging))
+    return Json(jobs.list_jobs(store, graph, paging).dict())
 
 
 @router.get(_JOB, response_model=Job, dependencies=_READER)
 def get_job(graph: str, job: str, store: Store = _STORE) -> Response:
     """The definition with its defaults filled in, the next scheduled time and the latest run."""
-    return Json(jobs.read_job(store, graph, job))
+    return Json(jobs.read_job(store, graph, job).dict())
 
 
 @router.put(_JOB, response_model=Job, dependencies=_WRITER)
-def update_job(graph: str, job: str, definition: JobDefinition, store: Store = _STORE) -> Response:
+def update_job(graph: str, job: str, definition: JobInput, store: Store = _STORE) -> Response:
     """Replace the definition. The result that is served stays until the next run."""
-    return Json(jobs.update_job(store, graph, job, definition))
+    return Json(jobs.update_job(store, graph, job, definition.__root__).dict())
 
 
 @router.delete(_JOB, status_code=204, response_class=Response, dependencies=_WRITER)
 def delete_job(graph: str, job: str, store: Store = _STORE) -> None:
-    """Delete the job and its result table, unless another job uses that."""
+    """Delete the job and its result tables, unless another job uses one."""
     jobs.delete_job(store, graph, job)
 
 
 @router.post(f"{_JOB}/pause", response_model=Job, dependencies=_WRITER)
 def pause_job(graph: str, job: str, store: Store = _STORE) -> Response:
     """Stop its schedule and `after` from starting runs."""
-    return Json(jobs.set_paused(store, graph, job, True))
+    return Json(jobs.set_paused(store, graph, job, True).dict())
 
 
 @router.post(f"{_JOB}/resume", response_model=Job, dependencies=_WRITER)
 def resume_job(graph: str, job: str, store: Store = _STORE) -> Response:
     """Start its triggers again, from now on. Slots that passed meanwhile are not made up."""
-    return Json(jobs.set_paused(store, graph, job, False))
+    return Json(jobs.set_paused(store, graph, job, False).dict())
 
 
 @router.get(f"{_JOB}/estimate", response_model=JobEstimate, dependencies=_READER)

@@ -11,12 +11,13 @@ from graphmill.expressions.syntax import Call, Column, Node
 from graphmill.query.conditions import all_of
 from graphmill.query.dialect import moves, predicates, shaping
 from graphmill.query.dialect.scans import scan_table, scan_tables
-from graphmill.query.dialect.steps import Step, Word
+from graphmill.query.dialect.steps import Argument, Step, Word
 from graphmill.query.dialect.streams import Condition, Elements, Ids, Scan, Stream, Values, always
 from graphmill.query.dialect.view import GraphView
 from graphmill.query.edges import OPPOSITE, End
 from graphmill.query.ids import full_id, id_array, labels_of
 from graphmill.query.ordering import SortKey
+from graphmill.tables.labels import edge_tables_of
 from graphmill.tables.snapshot import Snapshot
 
 _ENDS: dict[str, tuple[End, ...]] = {"out": ("src",), "in": ("dst",), "both": ("src", "dst")}
@@ -73,7 +74,11 @@ class _Planner:
         return self._next() if self._steps and self._steps[0].name == name else None
 
     def _tables(self, step: Step, shape: str) -> list[Snapshot]:
-        return [self._view.table(name, shape) for name in step.names(least=1)]
+        names = step.names(least=1)
+        if shape == "edges":
+            found = (table for name in names for table in edge_tables_of(name, self._view.layouts))
+            names = list(dict.fromkeys(found))
+        return [self._view.table(name, shape) for name in names]
 
     def _start(self, step: Step) -> Stream:
         view = self._view
@@ -94,8 +99,16 @@ class _Planner:
     def _keyed_vertices(self, step: Step) -> Ids:
         labels = self._bare_key_labels()
         self._current = step
-        ids = id_array([full_id(key, labels) for key in step.keys()])
+        ids = id_array([id for key in step.keys() for id in self._candidates(key, labels)])
         return Ids(self._view.vertex_labels, lambda: iter([ids]), exist=False)
+
+    def _candidates(self, key: Argument, labels: set[str]) -> list[str]:
+        """Where keys are unique in the graph, a bare key is tried with every label."""
+        if len(labels) > 1 and "#" not in str(key):
+            tables = self._view.vertex_tables(labels)
+            if all(table.layout.id_strategy == "KEYS_AS_IDS" for table in tables):
+                return [full_id(key, [table.name]) for table in tables]
+        return [full_id(key, labels)]
 
     def _bare_key_labels(self) -> set[str]:
         """The labels that the first `hasLabel` or move allows."""
