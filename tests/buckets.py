@@ -39,7 +39,7 @@ class ObjectStore:
         address = f"127.0.0.1:{int(port)}"
         self.endpoint = f"http://{address}"
         self.files = S3FileSystem(
-            ACCESS_KEY,
+            access_key=ACCESS_KEY,
             secret_key=self.secret_key,
             region=REGION,
             scheme="http",
@@ -72,7 +72,7 @@ def _serve(folder, secret_key):
     from swift.common.ring import RingBuilder
     from swift.container.server import app_factory as containers
     from swift.obj.server import app_factory as objects
-    from swift.proxy.server import app_factory as proxy
+    from swift.proxy.server import Application as proxy
 
     utils.HASH_PATH_SUFFIX = b"tests"
     utils.ThreadSafeSysLogHandler = lambda *_, **__: logging.StreamHandler()

@@ -34,13 +34,13 @@ _BLOCK_BYTES = 8 * MAX_ROW_BYTES
 
 
 def convert_answer(text: Path, columns: Sequence[tuple[str, int]], target: Path) -> None:
-    """`columns` are names and type numbers. With no rows, `target` is an empty file."""
+    """`columns` are names and type numbers."""
     names = [name for name, _ in columns]
     if len(set(names)) < len(names):
         twice = quoted(max(names, key=names.count))
         raise Invalid(f"The query has two columns named {twice}. Rename one with AS.")
-    if not names or not text.stat().st_size:
-        return target.touch()
+    if not names:
+        raise Invalid("The query selects no column. Name some after SELECT.")
     types = {name: _TYPES.get(number, pa.string()) for name, number in columns}
     try:
         for name in (name for name, number in columns if number == _NUMERIC):
@@ -73,6 +73,8 @@ def _numeric_type(batches: Iterator[pa.RecordBatch]) -> pa.DataType:
 def _batches(
     text: Path, types: dict[str, pa.DataType], wanted: list[str]
 ) -> Iterator[pa.RecordBatch]:
+    if not text.stat().st_size:
+        return
     yield from pyarrow.csv.open_csv(
         text,
         pyarrow.csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),

@@ -50,6 +50,7 @@ class Gathered:
 
     files: dict[str, InputFile] = field(default_factory=dict)
     seen: dict[str, Seen] = field(default_factory=dict)
+    empty: set[str] = field(default_factory=set)
     days_missing: list[str] = field(default_factory=list)
 
 
@@ -63,13 +64,13 @@ def gather(need: Need, attempt: Attempt) -> Gathered:
     gathered = _copy(need, chosen, attempt)
     if chosen:
         _require_still(need, chosen)
-    empty = {name for name, seen in gathered.seen.items() if not seen.size}
+    empty = gathered.empty
     if all(entry.name in empty for entry in by_day[need.days[-1]]) and not need.allow_empty:
         raise Absent(need.input.describe_absence(need.days[-1]))
     gathered.days_missing = [
         str(day) for day in need.days if all(entry.name in empty for entry in by_day[day])
     ]
-    for name in empty if need.append or empty != chosen.keys() else ():
+    for name in empty if need.append else ():
         del gathered.files[name], gathered.seen[name]
     _drop_unchanged(need, gathered)
     if unmarked and not gathered.files:
@@ -82,7 +83,7 @@ def _survey(need: Need) -> tuple[dict[date, list[Entry]], list[Entry]]:
     by_day, unmarked = {}, []
     for day in need.days:
         found = need.input.find(day)
-        by_day[day] = [entry for entry in found.ready if entry.size != 0 or need.allow_empty]
+        by_day[day] = [entry for entry in found.ready if entry.size != 0]
         if need.append:
             by_day[day] += [entry for entry in found.unmarked if entry.name in need.loaded]
         unmarked += [e for e in found.unmarked if not need.append or e.name not in need.loaded]
@@ -117,13 +118,15 @@ def _copy(need: Need, entries: Mapping[str, Entry], attempt: Attempt) -> Gathere
     if 0 < (young := newest + _SETTLE_SECONDS - time.time()):
         time.sleep(min(young, _SETTLE_SECONDS))
 
+    gathered = Gathered()
+
     def copy(number: int, entry: Entry) -> tuple[InputFile, Seen]:
         target = attempt.scratch / f"fetched-{number}"
-        need.input.copy(entry, target, need.max_bytes)
+        if not need.input.copy(entry, target, need.max_bytes):
+            gathered.empty.add(entry.name)
         file = InputFile(target, entry.path if entry.stamp else entry.name)
         return file, Seen(entry.stamp, target.stat().st_size, _checksum(target))
 
-    gathered = Gathered()
     attempt.stage("fetch", 0)
     with ThreadPoolExecutor(need.input.threads) as pool:
         for name, copied in zip(entries, pool.map(copy, range(len(entries)), entries.values())):

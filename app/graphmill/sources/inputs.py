@@ -43,8 +43,8 @@ class Input(Protocol):
     def find(self, day: date) -> Found:
         """In order of path."""
 
-    def copy(self, entry: Entry, target: Path, max_bytes: int) -> None:
-        """`target` becomes a file that an import can read, or an empty one if there is no row."""
+    def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
+        """`target` becomes a file that an import can read. False if that is sure to have no row."""
 
     def describe_absence(self, day: date) -> str:
         """The sentence that says that there is nothing for this day."""

@@ -80,10 +80,11 @@ class Files:
             [entry for entry, marked in listed if not marked],
         )
 
-    def copy(self, entry: Entry, target: Path, max_bytes: int) -> None:
+    def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
         """A file that is mapped while its producer rewrites it would crash the run."""
         with self.place.open(entry) as stream, target.open("wb") as output:
             shutil.copyfileobj(stream, output, _CHUNK_BYTES)
+        return True
 
     def describe_absence(self, day: date) -> str:
         return f"No file with data matches '{filled(self.pattern, day)}'."
@@ -97,7 +98,7 @@ class Files:
         return _Visit(folder, tuple(parts or [_ANY_DEPTH]), self.marker is None)
 
     def _look(self, marker: str | None, visit: _Visit) -> list[tuple[Entry, tuple[str, ...], bool]]:
-        """What matches in one folder, each with the rest of the pattern and whether it is marked."""
+        """What matches in one folder, each with the pattern's rest and whether it is marked."""
 
         def wanted(name: str) -> bool:
             return name == marker or next(_rests(name, visit.parts), None) is not None

@@ -45,7 +45,7 @@ class Query:
         statement = filled(self.text, day).rstrip("; \t\r\n")
         return Found([Entry(statement, f"query for {named}" if named else "query")], [])
 
-    def copy(self, entry: Entry, target: Path, max_bytes: int) -> None:
+    def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
         text = target.with_suffix(".text")
         with self._reading() as connection:
             # A prepared statement is only ever one, and a cursor only ever a whole query. So what
@@ -54,9 +54,10 @@ class Query:
             columns = connection.execute_unnamed("FETCH 0 FROM answer").columns
             with io.BufferedWriter(_Spool(text, max_bytes), _CHUNK_BYTES) as spool:
                 statement = f"COPY ({entry.path}\n) TO STDOUT ({COPY_OPTIONS})"
-                connection.execute_unnamed(statement, stream=spool)
+                rows: int = connection.execute_unnamed(statement, stream=spool).row_count
         convert_answer(text, [(column["name"], column["type_oid"]) for column in columns], target)
         text.unlink()
+        return rows > 0
 
     def describe_absence(self, day: date) -> str:
         return f"The {self.find(day).ready[0].name} gives no row."

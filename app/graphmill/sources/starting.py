@@ -67,7 +67,7 @@ def wake_jobs(transaction: Transaction, graph_id: int) -> None:
 
 
 def _reason_to_wait(transaction: Transaction, run: RunRecord) -> str | None:
-    """A run that a table set off refreshes nothing, or two jobs could set each other off for ever."""
+    """A run that a table set off refreshes nothing, or jobs could set each other off for ever."""
     if run.job_id is None or run.trigger == "upstream":
         return None
     job, awaited = transaction.get(JobRecord, run.job_id), []
