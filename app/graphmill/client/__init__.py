@@ -1,5 +1,6 @@
 """The Python client. Importing it loads neither pyarrow nor pandas."""
 
+from graphmill.client.builder import GraphBuilder
 from graphmill.client.client import Client
 from graphmill.client.failures import RunFailed, Unreachable
 from graphmill.client.graphs import Graph
@@ -12,6 +13,7 @@ __all__ = [
     "Client",
     "Conflict",
     "Graph",
+    "GraphBuilder",
     "GraphmillError",
     "Invalid",
     "Job",

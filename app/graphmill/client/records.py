@@ -16,6 +16,7 @@ class ColumnInfo(TypedDict):
 
 class TableInfo(TypedDict):
     name: str
+    label: str
     kind: Literal["vertex", "edge", "result"]
     index_type: Literal["kv", "inverted"]
     id_fields: list[str]
@@ -29,6 +30,7 @@ class TableInfo(TypedDict):
     target: str | None
     directed: bool | None
     unique: bool | None
+    id_strategy: str | None
     damaged: str | None
 
 
