@@ -14,12 +14,20 @@ FROM_A = source("v#a")
 WEIGHED = [{"label": "e", "weight": "w"}]
 ENGINES = pytest.mark.parametrize("engine", ["networkit", "native"])
 EVERY_ENGINE = pytest.mark.parametrize(
-    "name, engine", [(name, engine) for name, each in ALGORITHMS.items() for engine in each.engines]
+    "name, engine",
+    [
+        (name, engine)
+        for name, each in ALGORITHMS.items()
+        for engine in each.engines
+        if engine != "spark"
+    ],
 )
 
 
 def required(name):
-    return {"sssp": FROM_A, "bfs": FROM_A, "landmark_distances": {"landmarks": ["v#a"]}}.get(name, {})
+    return {"sssp": FROM_A, "bfs": FROM_A, "landmark_distances": {"landmarks": ["v#a"]}}.get(
+        name, {}
+    )
 
 
 def distances(rows, type="int64"):

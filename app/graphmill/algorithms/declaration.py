@@ -19,7 +19,7 @@ from graphmill.storage.keys import KeyIndex
 from graphmill.tables.layout import Column
 from graphmill.tables.snapshot import Snapshot
 
-NETWORKIT, NATIVE = "networkit", "native"
+NETWORKIT, NATIVE, SPARK = "networkit", "native", "spark"
 
 
 def _camel_case(name: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, Field
 
-from graphmill.algorithms.declaration import AnyAlgorithm, Parameters, Size
+from graphmill.algorithms.declaration import SPARK, AnyAlgorithm, Parameters, Size
 from graphmill.algorithms.stable_ids import BYTES_PER_MEMBER, wants_stable_ids
+from graphmill.engines.spark.streaming import worker_bytes
 from graphmill.projection.scope import Scope
 from graphmill.storage.keys import LabelKeys
 from graphmill.tables.snapshot import Snapshot
@@ -39,10 +40,11 @@ def estimate(
         table.row_count * (2 if each.direction == "undirected" else 1)
         for each, table in zip(scope.edge_sets, read)
     )
-    memory = _FIXED_BYTES + algorithm.memory(
-        parameters, Size(vertices, arcs, scope.weighted), engine
-    )
-    memory += _projection_bytes(scope, read, holders, vertices)
+    if engine == SPARK:
+        memory = worker_bytes(scope, read, vertices)
+    else:
+        memory = algorithm.memory(parameters, Size(vertices, arcs, scope.weighted), engine)
+        memory += _FIXED_BYTES + _projection_bytes(scope, read, holders, vertices)
     memory += BYTES_PER_MEMBER * vertices if wants_stable_ids(parameters) else 0
     return Estimate(vertices=vertices, edges=edges, memory_bytes=memory)
 

@@ -8,11 +8,12 @@ from typing import Any
 from pydantic import BaseModel, Field, StrictStr, ValidationError
 
 from graphmill.algorithms.catalogue import find_algorithm
-from graphmill.algorithms.declaration import AnyAlgorithm, Context, Parameters
+from graphmill.algorithms.declaration import SPARK, AnyAlgorithm, Context, Parameters
 from graphmill.algorithms.estimates import Estimate, estimate
 from graphmill.algorithms.includes import MAX_INCLUDED, Included, find_included, with_included
 from graphmill.algorithms.results import empty_answer, result_segment
 from graphmill.algorithms.stable_ids import EntityCounts, wants_stable_ids, with_entity_ids
+from graphmill.engines.spark.streaming import project_by_segment
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.projection.building import project
 from graphmill.projection.census import Census, take_census
@@ -138,7 +139,7 @@ def run_task(task: Task, tables: Mapping[str, Snapshot], context: Context) -> Ou
     context.stage("project", 0.0)
     bound = bind_task(task, tables, context.now)
     layout = bound.layout
-    graph = project(bound.scope, tables)
+    graph = (project_by_segment if bound.engine == SPARK else project)(bound.scope, tables)
     census = take_census(graph)
     if graph.vertex_count:
         answer = bound.algorithm.run(graph, bound.parameters, bound.engine, context)

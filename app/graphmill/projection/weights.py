@@ -21,6 +21,22 @@ _FAULTS: list[tuple[str, Callable[[Array], Array]]] = [
 ]
 
 
+class FaultyWeights(Invalid):
+    """`text` names the property, and gives an example and the remedy."""
+
+    def __init__(self, label: str, count: int, kind: str, text: str) -> None:
+        values = f"{count:,} {kind} value{'s' * (count > 1)}"
+        super().__init__(f"Edge set '{label}' has {values} in {text}")
+        self.label, self.count, self.kind, self.text = label, count, kind, text
+
+    @classmethod
+    def together(cls, faults: Sequence["FaultyWeights"]) -> "FaultyWeights":
+        """The fault of a whole edge set, from those of its segments."""
+        first = min(faults, key=lambda fault: ["null", *dict(_FAULTS)].index(fault.kind))
+        count = sum(fault.count for fault in faults if fault.kind == first.kind)
+        return cls(first.label, count, first.kind, first.text)
+
+
 @dataclass(frozen=True)
 class _Stored:
     segment: Segment
@@ -76,8 +92,6 @@ def _refuse(
         for end in ("src", "dst")
     )
     value = part.values[row[0]].as_py()
-    raise Invalid(
-        f"Edge set '{chosen.label}' has {count:,} {kind} value{'s' * (count > 1)} in "
-        f"'{chosen.weight}', such as {'null' if value is None else value} on {src} → {dst}. "
-        f"{remedy}"
-    )
+    example = f"{'null' if value is None else value} on {src} → {dst}"
+    text = f"'{chosen.weight}', such as {example}. {remedy}"
+    raise FaultyWeights(chosen.label, count, kind, text)

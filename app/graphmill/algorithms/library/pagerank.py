@@ -1,4 +1,4 @@
-"""PageRank, on NetworKit or on the native pull kernel, which alone can personalise it."""
+"""PageRank, on the native pull kernel, on Spark, or on NetworKit, which cannot personalise it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, validator
 from graphmill.algorithms.declaration import (
     NATIVE,
     NETWORKIT,
+    SPARK,
     Algorithm,
     Answer,
     Context,
@@ -17,6 +18,7 @@ from graphmill.algorithms.declaration import (
     Size,
     VertexId,
 )
+from graphmill.algorithms.spark.ranks import ranks_on_spark
 from graphmill.engines import networkit
 from graphmill.engines.numbering import busiest_last
 from graphmill.engines.pulling import Pull
@@ -58,7 +60,7 @@ class RankParameters(Parameters):
         return value
 
     def engines(self, offered: Sequence[str]) -> Sequence[str]:
-        return offered if self.source_ids is None else [NATIVE]
+        return offered if self.source_ids is None else [NATIVE, SPARK]
 
 
 class Summary(BaseModel):
@@ -92,10 +94,21 @@ class _Flows:
 
 
 def _run(graph: Projection, parameters: RankParameters, engine: str, context: Context) -> Answer:
-    context.stage("load", 0.1)
     sources = None
     if parameters.source_ids is not None:
         sources = np.unique([graph.position_of(id, "source") for id in parameters.source_ids])
+    if engine == SPARK:
+        found = ranks_on_spark(
+            graph,
+            sources,
+            context,
+            max_rounds=parameters.max_iteration,
+            damping=parameters.damping_factor,
+            tolerance=parameters.tolerance,
+            redistribute=parameters.dangling == "redistribute",
+        )
+        return _answer(graph, parameters, *found)
+    context.stage("load", 0.1)
     sides, degrees = _shares(graph) if graph.weighted else _in_lists(graph)
     numbers = busiest_last(degrees)
     if numbers is not None:
@@ -105,15 +118,21 @@ def _run(graph: Projection, parameters: RankParameters, engine: str, context: Co
     splits = np.minimum(degrees, 1) if graph.weighted else degrees
     iterate = _on_native if engine == NATIVE else _on_networkit
     scores, rounds = iterate(_Flows(sides, splits, sources, graph.weighted), parameters, context)
+    column = scores if numbers is None else gather(scores, numbers)
+    return _answer(graph, parameters, column, rounds, len(splits) - np.count_nonzero(splits))
+
+
+def _answer(
+    graph: Projection, parameters: RankParameters, scores: Array, rounds: int, dangling: int
+) -> Answer:
     summary = Summary(
         rounds=rounds,
         converged=rounds < parameters.max_iteration,
-        dangling_vertices=len(splits) - np.count_nonzero(splits),
+        dangling_vertices=dangling,
         max_score=scores.max(),
         total_score=scores.sum(),
     )
-    column = scores if numbers is None else gather(scores, numbers)
-    return Answer(graph.keys, {"score": column}, summary)
+    return Answer(graph.keys, {"score": scores}, summary)
 
 
 def _in_lists(graph: Projection) -> tuple[list[Side], Array]:
@@ -204,7 +223,7 @@ ALGORITHM = Algorithm(
     "Weights split a vertex's score among its out-edges.",
     parameters=RankParameters,
     summary=Summary,
-    engines=(NETWORKIT, NATIVE),
+    engines=(NETWORKIT, NATIVE, SPARK),
     takes_weights=True,
     columns=lambda parameters, scope: [Column(name="score", type="double")],
     memory=_memory,

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from graphmill.algorithms.declaration import NETWORKIT, Algorithm, Answer, Context
+from graphmill.algorithms.declaration import NETWORKIT, SPARK, Algorithm, Answer, Context
 from graphmill.algorithms.groups import ComponentSummary, component_columns, describe_components
+from graphmill.algorithms.spark.components import strong_on_spark
 from graphmill.algorithms.stable_ids import GroupParameters
 from graphmill.engines import networkit
 from graphmill.projection.graph import Projection
 
 
 def _run(graph: Projection, parameters: GroupParameters, engine: str, context: Context) -> Answer:
+    if engine == SPARK:
+        return Answer(graph.keys, *describe_components(strong_on_spark(graph, context)))
     context.stage("load", 0.1)
     loaded = networkit.load_outgoing(graph.outgoing, context.scratch)
     context.computing()
@@ -25,7 +28,7 @@ ALGORITHM = Algorithm(
     "A component's id is the lowest id in it.",
     parameters=GroupParameters,
     summary=ComponentSummary,
-    engines=(NETWORKIT,),
+    engines=(NETWORKIT, SPARK),
     takes_weights=False,
     columns=component_columns,
     memory=lambda parameters, size, engine: 200 * size.vertices + 12 * size.arcs,

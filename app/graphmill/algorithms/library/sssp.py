@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from graphmill.algorithms.declaration import (
     NETWORKIT,
+    SPARK,
     Algorithm,
     Answer,
     Context,
@@ -13,6 +14,7 @@ from graphmill.algorithms.declaration import (
     Size,
 )
 from graphmill.algorithms.distances import FAR, check_distances, distance_column
+from graphmill.algorithms.spark.distances import distances_on_spark
 from graphmill.datatypes import INT64_MAX
 from graphmill.engines import networkit
 from graphmill.engines.bypassing import Bypass, is_sparse
@@ -51,10 +53,7 @@ def _memory(parameters: SourceParameters, size: Size, engine: str) -> int:
 def _run(graph: Projection, parameters: SourceParameters, engine: str, context: Context) -> Answer:
     id = f"{parameters.source_id_label}#{parameters.source_id_value}"
     source = graph.position_of(id, "source vertex")
-    context.stage("load", 0.15)
-    # Not `graph.outgoing`, which would stay in memory beside NetworKit's copy.
-    reached, lists = reachable_part(stack(graph.sides(forward=True), graph.vertex_count), source)
-    distances = _search(lists, context)
+    reached, distances = (distances_on_spark if engine == SPARK else _reach)(graph, source, context)
     check_distances(graph, distances, reached)
     farthest = float(distances.max())
     column = np.full(graph.vertex_count, INT64_MAX, np.int64 if graph.whole_weights else np.float64)
@@ -65,6 +64,14 @@ def _run(graph: Projection, parameters: SourceParameters, engine: str, context: 
         max_distance=int(farthest) if graph.whole_weights else farthest,
     )
     return Answer(graph.keys, {"distance": column, "reachable": column != INT64_MAX}, summary)
+
+
+def _reach(graph: Projection, source: int, context: Context) -> tuple[Array, Array]:
+    """The vertices that the source reaches, and their distances."""
+    context.stage("load", 0.15)
+    # Not `graph.outgoing`, which would stay in memory beside NetworKit's copy.
+    reached, lists = reachable_part(stack(graph.sides(forward=True), graph.vertex_count), source)
+    return reached, _search(lists, context)
 
 
 def _search(lists: Adjacency, context: Context) -> Array:
@@ -93,7 +100,7 @@ ALGORITHM = Algorithm(
     "Without weights, the fewest hops.",
     parameters=SourceParameters,
     summary=Summary,
-    engines=(NETWORKIT,),
+    engines=(NETWORKIT, SPARK),
     takes_weights=True,
     columns=_columns,
     memory=_memory,

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from graphmill.algorithms.declaration import (
     NATIVE,
     NETWORKIT,
+    SPARK,
     Algorithm,
     Answer,
     Context,
@@ -13,6 +14,7 @@ from graphmill.algorithms.declaration import (
     Size,
     ignoring_direction,
 )
+from graphmill.algorithms.spark.triangles import triangles_on_spark
 from graphmill.engines import networkit
 from graphmill.engines.simple import simple_links
 from graphmill.engines.triangles import count_at_corners, orient
@@ -33,8 +35,11 @@ def _memory(parameters: Parameters, size: Size, engine: str) -> int:
 
 
 def _run(graph: Projection, parameters: Parameters, engine: str, context: Context) -> Answer:
-    context.stage("load", 0.1)
-    counts = (_on_native if engine == NATIVE else _on_networkit)(graph, context)
+    if engine == SPARK:
+        counts = triangles_on_spark(graph, context)
+    else:
+        context.stage("load", 0.1)
+        counts = (_on_native if engine == NATIVE else _on_networkit)(graph, context)
     summary = Summary(triangles=counts.sum() // 3, max_triangle_count=counts.max())
     return Answer(graph.keys, {"triangle_count": counts}, summary)
 
@@ -61,7 +66,7 @@ ALGORITHM = Algorithm(
     "Parallel edges and self-loops do not count.",
     parameters=Parameters,
     summary=Summary,
-    engines=(NATIVE, NETWORKIT),
+    engines=(NATIVE, NETWORKIT, SPARK),
     takes_weights=False,
     columns=lambda parameters, scope: [Column(name="triangle_count", type="int64")],
     memory=_memory,

@@ -5,8 +5,17 @@ from typing import Any
 import numpy as np
 from pydantic import Field, validator
 
-from graphmill.algorithms.declaration import NETWORKIT, Algorithm, Answer, Context, Route, Size
+from graphmill.algorithms.declaration import (
+    NETWORKIT,
+    SPARK,
+    Algorithm,
+    Answer,
+    Context,
+    Route,
+    Size,
+)
 from graphmill.algorithms.groups import ComponentSummary, component_columns, describe_components
+from graphmill.algorithms.spark.components import weak_on_spark
 from graphmill.algorithms.stable_ids import GroupParameters
 from graphmill.engines import networkit
 from graphmill.engines.contraction import contract
@@ -51,20 +60,25 @@ def _memory(parameters: ComponentParameters, size: Size, engine: str) -> int:
     return 48 * size.vertices + (0 if parameters.max_degree is None else 6) * size.arcs
 
 
+def _limits(graph: Projection, parameters: ComponentParameters) -> dict[str, int]:
+    limits = parameters.max_degree or {}
+    return {**limits} if isinstance(limits, dict) else dict.fromkeys(graph.keys.parts, limits)
+
+
 def _route(graph: Projection, parameters: ComponentParameters) -> Route:
-    limits = parameters.max_degree
-    if limits is None:
-        return Route(directed=False)
-    by_label = limits if isinstance(limits, dict) else dict.fromkeys(graph.keys.parts, limits)
-    return Route(directed=False, hubs=find_hubs(graph, by_label))
+    limits = _limits(graph, parameters)
+    return Route(directed=False, hubs=find_hubs(graph, limits) if limits else None)
 
 
 def _run(
     graph: Projection, parameters: ComponentParameters, engine: str, context: Context
 ) -> Answer:
-    context.stage("load", 0.15)
-    hubs = _route(graph, parameters).hubs
-    components = _components(graph if hubs is None else without_edges_at(graph, hubs), context)
+    if engine == SPARK:
+        components, hubs = weak_on_spark(graph, _limits(graph, parameters), context)
+    else:
+        context.stage("load", 0.15)
+        hubs = _route(graph, parameters).hubs
+        components = _components(graph if hubs is None else without_edges_at(graph, hubs), context)
     keys, label = graph.keys, parameters.member_label
     if label is not None:
         components = components[keys.span(label)]
@@ -90,7 +104,7 @@ ALGORITHM = Algorithm(
     "A component's id is the lowest id in it.",
     parameters=ComponentParameters,
     summary=Summary,
-    engines=(NETWORKIT,),
+    engines=(NETWORKIT, SPARK),
     takes_weights=False,
     columns=component_columns,
     memory=_memory,
