@@ -7,6 +7,7 @@ from graphmill.client.graphs import Graph
 from graphmill.client.jobs import Job
 from graphmill.client.runs import Run
 from graphmill.client.tables import Table
+from graphmill.client.transforms import Transform
 from graphmill.errors import Conflict, GraphmillError, Invalid, NotFound, NotReady
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "Run",
     "RunFailed",
     "Table",
+    "Transform",
     "Unreachable",
 ]
