@@ -1,14 +1,31 @@
 """One graph: its config, its tables and its jobs."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from graphmill.client.connection import Connection, child, given
+from graphmill.client.builder import GraphBuilder, IdGeneration
+from graphmill.client.connection import Connection, child, escaped, given
+from graphmill.client.downloads import OnBytes
+from graphmill.client.frames import (
+    Files,
+    Frames,
+    Tables,
+    as_one_frame,
+    frame_files,
+    on_disk,
+    with_ends,
+)
 from graphmill.client.jobs import Job
-from graphmill.client.records import Json, RunInfo, TableInfo, Written
-from graphmill.client.runs import Run
+from graphmill.client.networks import as_network, network_files
+from graphmill.client.records import Id, Json, Row, RunInfo, TableInfo, Written
+from graphmill.client.runs import OnProgress, Run
 from graphmill.client.tables import Table
-from graphmill.errors import NotFound
+from graphmill.client.uploads import Source, upload
+from graphmill.errors import NotFound, choices, quoted
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
 
 
 class Graph:
@@ -39,6 +56,91 @@ class Graph:
 
     def sources(self) -> list[Json]:
         return list(self._connection.items(f"{self._path}/sources"))
+
+    def load(
+        self, data: Source, /, *, on_progress: OnProgress | None = None, **options: Any
+    ) -> RunInfo:
+        """Import as `start_load` does, and wait until the tables are served."""
+        return self.start_load(data, **options).wait(on_progress=on_progress)
+
+    def start_load(
+        self,
+        data: Source,
+        /,
+        *,
+        on_bytes: OnBytes | None = None,
+        idempotency_key: str | None = None,
+        **options: Any,
+    ) -> Run:
+        """Upload files of vertices and edges whose rows have labels. Each label gets its tables."""
+        path = f"{self._path}/imports"
+        run = upload(
+            self._connection, path, data, options, on_bytes, idempotency_key, f"{path}/check"
+        )
+        return Run(self._connection, run["id"])
+
+    def builder(
+        self,
+        *,
+        vertex_ids: IdGeneration = "USER_IDS",
+        edge_ids: IdGeneration = "AUTO_GENERATED",
+        **options: Any,
+    ) -> GraphBuilder:
+        """`options` are those of `load`, such as `retain_vertex_ids` and `partition_edge_ids`."""
+        return GraphBuilder(self._load_tables, vertex_ids, edge_ids, options)
+
+    def load_pandas(
+        self,
+        vertices: Frames = None,
+        edges: Frames = None,
+        *,
+        key: str = "id",
+        src: str = "src",
+        dst: str = "dst",
+        **options: Any,
+    ) -> RunInfo:
+        """Each is a frame with a `label` column, or a dictionary with a frame for each label."""
+        labels = [options.get(f"{kind}_label") or "label" for kind in ("vertex", "edge")]
+        files = frame_files("vertices", vertices, {"~id": key}, labels[0])
+        files |= frame_files("edges", edges, {"~from": src, "~to": dst}, labels[1])
+        return self._load_tables(files, **options)
+
+    def load_networkx(
+        self,
+        network: "nx.Graph",
+        *,
+        vertex_label: str = "label",
+        edge_label: str = "label",
+        **options: Any,
+    ) -> RunInfo:
+        """The two named attributes hold the labels, and the others become properties."""
+        files = network_files(network, vertex_label, edge_label)
+        return self._load_tables(files, **{"directed": network.is_directed()} | options)
+
+    def to_pandas(
+        self, edge_sets: str | Sequence[str] | None = None
+    ) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The vertices and the edges: all, or the edges of some labels and the labels they join."""
+        vertices, edges = self._read(edge_sets)
+        return as_one_frame(vertices, ["id"]), as_one_frame(edges, ["src", "dst"])
+
+    def to_networkx(
+        self,
+        edge_sets: str | Sequence[str] | None = None,
+        *,
+        bare_keys: bool = False,
+        create_using: Any = None,
+    ) -> "nx.Graph":
+        """As `to_pandas`, in a multigraph whose nodes are ids or, with `bare_keys`, keys."""
+        return as_network(*self._read(edge_sets), bare_keys, create_using)
+
+    def vertex(self, id: Id) -> Row:
+        """By `label#key` or, with `KEYS_AS_IDS`, by its bare key."""
+        return cast(Row, self._connection.get(f"{self._path}/vertices/{escaped(id)}"))
+
+    def edge(self, id: Id) -> Row:
+        """By `label#id` or, with `KEYS_AS_IDS`, by its bare id."""
+        return cast(Row, self._connection.get(f"{self._path}/edges/{escaped(id)}"))
 
     def write(
         self,
@@ -99,6 +201,28 @@ class Graph:
         else:
             self._connection.send("POST", f"{self._path}/jobs", {"name": name, **definition})
         return job
+
+    def _load_tables(self, files: Files, **options: Any) -> RunInfo:
+        with on_disk(files) as paths:
+            return self.load(paths, **options)
+
+    def _read(self, edge_sets: str | Sequence[str] | None) -> tuple[Tables, Tables]:
+        """The tables as of the moment at which they were listed."""
+        infos = self.tables()
+        vertices, edges = ([t for t in infos if t["kind"] == kind] for kind in ("vertex", "edge"))
+        if edge_sets is not None:
+            wanted = {edge_sets} if isinstance(edge_sets, str) else set(edge_sets)
+            known = {name for table in edges for name in (table["name"], table["label"])}
+            for name in sorted(wanted - known):
+                raise NotFound(f"The graph has no edges {quoted(name)}. {choices(name, known)}")
+            edges = [table for table in edges if wanted & {table["name"], table["label"]}]
+            joined = {label for table in edges for label in (table["source"], table["target"])}
+            vertices = [table for table in vertices if table["name"] in joined]
+        listed, links = (
+            [(info, self.table(info["name"]).at(info["version"]).to_arrow()) for info in side]
+            for side in (vertices, edges)
+        )
+        return [(info, with_ends(info, rows, links)) for info, rows in listed], links
 
     def _has(self, job: Job) -> bool:
         try:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field, StrictBool, root_validator, validator
 
-from graphmill.datatypes import RESERVED_COLUMNS, KeyType, ValueType
+from graphmill.datatypes import RESERVED_COLUMNS, IdStrategy, KeyType, ValueType
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.formats.options import MAX_COLUMNS
 from graphmill.inputs import Input, Name
@@ -14,6 +14,7 @@ from graphmill.tables.layout import Column, End, Layout
 
 MAX_TABLES = 1000
 _MAX_PROPERTY_NAME = 1000
+_USUAL_IDS: IdStrategy = "PARTITIONED_IDS"
 
 
 class Property(Input):
@@ -43,6 +44,7 @@ class Property(Input):
 class _TableConfig(Input):
     label: Name = Field(..., description="Also the table's name.")
     properties: dict[str, Property] = {}
+    id_strategy: IdStrategy = Field(_USUAL_IDS, description="How lookups name a row.")
 
     @validator("properties")
     def _usable_names(cls, properties: dict[str, Property]) -> dict[str, Property]:  # noqa: B902
@@ -100,7 +102,12 @@ class GraphConfig(Input):
                 raise Invalid(f"Label '{label}' is declared twice. Each table needs its own.")
         ends = {v.label: End(label=v.label, key_type=v.key_type) for v in self.vertices}
         layouts: dict[str, Layout] = {
-            v.label: Layout(shape="vertices", ends=(ends[v.label],), columns=v.columns())
+            v.label: Layout(
+                shape="vertices",
+                ends=(ends[v.label],),
+                columns=v.columns(),
+                id_strategy=v.id_strategy,
+            )
             for v in self.vertices
         }
         for edge in self.edges:
@@ -115,6 +122,7 @@ class GraphConfig(Input):
                 columns=edge.columns(),
                 directed=edge.directed,
                 unique=edge.unique,
+                id_strategy=edge.id_strategy,
             )
         return layouts
 
@@ -130,6 +138,8 @@ def config_of(name: str, layouts: Mapping[str, Layout]) -> dict[str, Any]:
             for column in layout.columns
         }
         table = {"label": label, **shape_of(layout), "properties": properties}
+        if layout.id_strategy != _USUAL_IDS:
+            table["id_strategy"] = layout.id_strategy
         config[layout.shape].append(table)
     return config
 

@@ -32,6 +32,11 @@ def change_layout(store: Store, transaction: Transaction, table: TableRecord, ne
             f"Table '{table.name}' holds data, so its kind, ends, key types and `unique` (and then "
             "`directed`) are fixed. Export it, delete it, and declare it again."
         )
+    if segments and new.id_strategy != old.id_strategy:
+        raise Conflict(
+            f"Table '{table.name}' holds data, so its ids are fixed. Keep its id_strategy at "
+            f"{old.id_strategy}."
+        )
     for name, column in before.items():
         stored = [s.columns.get(name, pa.array([column.backfill])) for s in segments if len(s)]
         stored = [values for values in stored if values.null_count < len(values)]
@@ -65,7 +70,7 @@ def drop_if_empty(store: Store, transaction: Transaction, table: TableRecord) ->
 def drop_table(transaction: Transaction, table: TableRecord) -> None:
     if find_source(transaction, table.graph_id, table.name):
         raise Conflict(
-            f"Table '{table.name}' has a source, which would fill it again. Delete the source first."
+            f"Table '{table.name}' has a source, which would fill it again. Delete that first."
         )
     refuse_if_used(transaction, table)
     writing = RunRecord.graph_id == table.graph_id, RunRecord.table == table.name

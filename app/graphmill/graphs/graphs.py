@@ -22,7 +22,7 @@ def create_graph(store: Store, config: GraphConfig) -> dict[str, Any]:
     layouts = config.layouts()
     with store.catalog.write() as transaction:
         if transaction.exec(select(GraphRecord).where(GraphRecord.name == config.name)).first():
-            raise Conflict(f"Graph '{config.name}' exists. To change its config, use PUT.")
+            raise Conflict(f"Graph '{config.name}' exists. Update it, or choose another name.")
         graph = GraphRecord(name=config.name)
         transaction.add(graph)
         transaction.flush()

@@ -10,10 +10,11 @@ from graphmill.catalog import audit
 from graphmill.catalog.lookup import get_graph, get_table, tables_of
 from graphmill.catalog.models import JobRecord, Manifest, TableRecord
 from graphmill.catalog.paging import Page, Paging, read_page
-from graphmill.datatypes import KeyType
+from graphmill.datatypes import IdStrategy, KeyType
 from graphmill.errors import Conflict, Damaged, NotFound, NotReady, choices, quoted
 from graphmill.graphs.config import shape_of
 from graphmill.graphs.evolution import drop_column, drop_table
+from graphmill.graphs.identity import label_of, strategy_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.publishing import Cause, kept_versions
 from graphmill.tables.snapshot import Snapshot
@@ -28,6 +29,7 @@ class ColumnInfo(BaseModel, orm_mode=True):
 
 class Table(BaseModel):
     name: str
+    label: str = Field(..., description="Its name or, for one of an edge label's tables, that.")
     kind: Literal["vertex", "edge", "result"]
     index_type: Literal["kv", "inverted"]
     id_fields: list[str] = Field(..., description="`id`, or `src` and `dst`.")
@@ -42,6 +44,7 @@ class Table(BaseModel):
     target: str | None
     directed: bool | None
     unique: bool | None
+    id_strategy: IdStrategy | None
 
 
 class TableVersion(BaseModel):
@@ -150,6 +153,7 @@ def _describe(store: Store, session: Session, table: TableRecord) -> Table:
     job = session.get(JobRecord, table.job_id) if table.job_id else None
     return Table(
         name=table.name,
+        label=label_of(table.name, layout),
         kind=layout.kind,
         index_type="inverted" if any(column.indexed for column in layout.columns) else "kv",
         id_fields=layout.id_fields,
@@ -158,5 +162,6 @@ def _describe(store: Store, session: Session, table: TableRecord) -> Table:
         version=served and served.version.number,
         published_at=served and served.version.published_at,
         damaged=damage,
+        id_strategy=None if job else strategy_of(layout),
         **({"job": job.name} if job else shape_of(layout)),
     )

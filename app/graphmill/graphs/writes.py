@@ -1,8 +1,9 @@
 """Small writes: an atomic batch of rows and deletions, which the next read and run see."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, TypeVar
 
 import pyarrow as pa
 from pydantic import BaseModel, Field
@@ -10,9 +11,10 @@ from pydantic import BaseModel, Field
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_graph, tables_of
 from graphmill.catalog.receipts import answer_once
-from graphmill.datatypes import plain_integer
+from graphmill.datatypes import ARROW_TYPES, plain_integer
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.compacting import compact_if_due
+from graphmill.graphs.identity import label_of, refuse_shared_keys
 from graphmill.graphs.tables import refuse_result
 from graphmill.inputs import Input, Key, Name
 from graphmill.tables.layout import Column, End, Layout
@@ -40,6 +42,9 @@ class VertexWrite(VertexKey):
 
 class EdgeWrite(EdgeKey):
     properties: dict[str, Any] = {}
+
+
+_Edge = TypeVar("_Edge", bound=EdgeKey)
 
 
 class Writes(Input):
@@ -89,19 +94,22 @@ class _Batch:
         self._tables = tables_of(transaction, graph_id)
         self._layouts: dict[str, Layout] = {}
         self._changes: dict[str, Changes] = defaultdict(Changes)
+        self._unique_keys: dict[str, pa.Array] = {}
 
     def apply(self, writes: Writes) -> Written:
         for vertex in writes.delete_vertices:
             self._delete_vertex(vertex)
-        for edge in writes.delete_edges:
+        for edge in map(self._in_partition, writes.delete_edges):
             self._delete_edge(edge)
         for label, vertices in _by_label(writes.vertices).items():
             self._write_vertices(label, vertices)
-        for label, edges in _by_label(writes.edges).items():
+        for label, edges in _by_label(map(self._in_partition, writes.edges)).items():
             self._write_edges(label, edges)
         for label, changes in self._changes.items():
             if append_changes(self._store, self._transaction, self._tables[label], changes):
                 compact_if_due(self._store, self._transaction, self._tables[label])
+        for label, keys in self._unique_keys.items():
+            refuse_shared_keys(self._store, self._transaction, self._tables, label, keys)
         version = self._transaction.tick() if self._changes else None
         return Written(version=version, tables=list(self._changes))
 
@@ -114,6 +122,36 @@ class _Batch:
         if self._layouts[label].kind != kind:
             raise Invalid(f"'{label}' is not among the graph's {kind} labels.")
         return self._layouts[label]
+
+    @cached_property
+    def _partitions(self) -> dict[str, dict[str, Layout]]:
+        """The tables of each edge label."""
+        labels: dict[str, dict[str, Layout]] = defaultdict(dict)
+        for name, table in self._tables.items():
+            if (layout := Layout(**table.layout)).kind == "edge":
+                labels[label_of(name, layout)][name] = layout
+        return labels
+
+    def _in_partition(self, edge: _Edge) -> _Edge:
+        """Under a label with several tables, the labels in an edge's ends choose one."""
+        if self._tables.get(edge.label) or edge.label not in self._partitions:
+            return edge
+        tables = self._partitions[edge.label]
+        fitting = [
+            name
+            for name, layout in tables.items()
+            if all(
+                key.startswith(f"{end.label}#") or "#" not in key
+                for end, key in zip(layout.ends, (edge.src, edge.dst))
+            )
+        ]
+        if len(fitting) != 1:
+            raise Invalid(
+                f"The edge from {quoted(edge.src)} to {quoted(edge.dst)} must fit one table of "
+                f"'{edge.label}'. Write its ends as label#key, or name the table. "
+                + choices("", tables)
+            )
+        return edge.copy(update={"label": fitting[0]})
 
     def _delete_vertex(self, vertex: VertexKey) -> None:
         id = vertex_id(self._layout(vertex.label, "vertex").ends[0], vertex.key)
@@ -134,6 +172,10 @@ class _Batch:
         for vertex in vertices:
             merged[_key(layout.ends[0], vertex.key)] |= vertex.properties
         rows = _rows(label, layout, [[key] for key in merged], list(merged.values()))
+        if layout.id_strategy == "KEYS_AS_IDS":
+            self._unique_keys[label] = pa.array(
+                sorted(merged), ARROW_TYPES[layout.ends[0].key_type]
+            )
         partial = [
             column
             for column in layout.columns
@@ -167,7 +209,7 @@ class _Batch:
         self._changes[label].rows.extend(_rows(label, layout, keys, [e.properties for e in edges]))
 
 
-def _by_label(items: Sequence[Any]) -> dict[str, list[Any]]:
+def _by_label(items: Iterable[Any]) -> dict[str, list[Any]]:
     groups = defaultdict(list)
     for item in items:
         groups[item.label].append(item)

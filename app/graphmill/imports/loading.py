@@ -8,22 +8,28 @@ import pyarrow as pa
 from sqlmodel import Session
 
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import find_table
-from graphmill.catalog.models import RunRecord, TableRecord
-from graphmill.errors import Conflict, Invalid
+from graphmill.catalog.lookup import find_table, tables_of
+from graphmill.catalog.models import RunRecord
+from graphmill.errors import Invalid
 from graphmill.formats.opening import open_documents
 from graphmill.formats.options import InputFile, Target
 from graphmill.formats.report import REJECTED_FILE
 from graphmill.formats.rows import RowReader, TypesChanged
 from graphmill.formats.scratch import Scratch
-from graphmill.graphs.compacting import compact_if_due
-from graphmill.graphs.evolution import change_layout, keeps_rows, widens
+from graphmill.graphs.identity import refuse_shared_keys
 from graphmill.imports.archives import files_in
+from graphmill.imports.declaring import NewRows, publish_rows
 from graphmill.imports.options import ImportOptions, find_target
+from graphmill.imports.partitioned.loading import (
+    GraphLoaded,
+    GraphOrder,
+    load_graph,
+    plan_graph_import,
+    publish_graph,
+)
 from graphmill.imports.uploads import spooled_file
 from graphmill.runs.handling import Attempt, Handler
 from graphmill.tables.layout import Column, End, Layout
-from graphmill.tables.publishing import create_table, publish
 from graphmill.tables.segments import segment_from_rows
 from graphmill.tables.store import Store
 
@@ -43,11 +49,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Loaded:
-    layout: Layout
-    declares: bool
-    append: bool
-    segments: list[str]
+class Loaded(NewRows):
     summary: dict[str, Any]
 
 
@@ -61,11 +63,16 @@ def plan_import(
     return Order(options, target, layout, settings.segment_mb * 2**20, settings.max_upload_bytes)
 
 
-def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> Order:
+def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> Order | GraphOrder:
+    """An import that names no table is one of a whole graph."""
+    if not run.table:
+        return plan_graph_import(store, transaction, run)
     return plan_import(store, transaction, run.graph_id, run.table, ImportOptions(**run.definition))
 
 
-def _execute(order: Order, attempt: Attempt) -> Loaded:
+def _execute(order: Order | GraphOrder, attempt: Attempt) -> Loaded | GraphLoaded:
+    if isinstance(order, GraphOrder):
+        return load_graph(order, attempt)
     upload = InputFile(spooled_file(attempt.folders, attempt.run_id), order.options.filename)
     return load_files(order, [upload], attempt)
 
@@ -138,49 +145,23 @@ def _layout(order: Order, reader: RowReader) -> Layout:
 
 
 def publish_import(store: Store, transaction: Transaction, run: RunRecord, loaded: Loaded) -> None:
-    table = find_table(transaction, run.graph_id, run.table)
-    if table is None:
-        table = _declare(transaction, run, loaded.layout)
-    elif (
-        table.implied
-        and loaded.declares
-        and _fits(loaded.layout.copy(update={"columns": ()}), table)
-    ):
-        change_layout(store, transaction, table, loaded.layout)
-    if not _fits(loaded.layout, table):
-        raise _config_changed(table)
-    manifest = publish(
-        store, transaction, table, "import", loaded.segments, loaded.append, run_id=run.id
-    )
-    run.version, run.summary = manifest.version, loaded.summary
-    compact_if_due(store, transaction, table)
+    if loaded.layout.shape == "vertices":
+        tables = tables_of(transaction, run.graph_id)
+        parts = (
+            part for name in loaded.segments for part in store.segment(name).keys.parts.values()
+        )
+        for part in parts:
+            refuse_shared_keys(store, transaction, tables, run.table, part.array)
+    publish_rows(store, transaction, run, run.table, loaded)
+    run.summary = loaded.summary
 
 
-def _declare(transaction: Transaction, run: RunRecord, layout: Layout) -> TableRecord:
-    for end in dict.fromkeys(layout.ends) if layout.shape == "edges" else ():
-        implied = Layout(shape="vertices", ends=(end,))
-        vertices = find_table(transaction, run.graph_id, end.label)
-        if vertices is None:
-            create_table(transaction, run.graph_id, end.label, implied).implied = True
-        elif not _fits(implied, vertices):
-            raise _config_changed(vertices)
-    return create_table(transaction, run.graph_id, run.table, layout)
+def _commit(
+    store: Store, transaction: Transaction, run: RunRecord, loaded: Loaded | GraphLoaded
+) -> None:
+    if isinstance(loaded, GraphLoaded):
+        return publish_graph(store, transaction, run, loaded)
+    publish_import(store, transaction, run, loaded)
 
 
-def _fits(read_as: Layout, table: TableRecord) -> bool:
-    """Whether rows that were read under one layout can go into the table as it is now."""
-    layout = Layout(**table.layout)
-    types = {column.name: column.type for column in layout.columns}
-    return keeps_rows(read_as, layout) and all(
-        column.name in types and widens(column.type, types[column.name])
-        for column in read_as.columns
-    )
-
-
-def _config_changed(table: TableRecord) -> Conflict:
-    return Conflict(
-        f"Table '{table.name}' was declared anew while the file was read. Import again."
-    )
-
-
-IMPORT = Handler(_prepare, _execute, publish_import)
+IMPORT = Handler(_prepare, _execute, _commit)

@@ -33,7 +33,6 @@ class UploadOptions(ReadOptions):
         max_length=1000,
         description="Tells format and compression. A `.tar` or `.zip` loads as one version.",
     )
-    allow_empty: bool = Field(False, description="Let a replace with no rows empty the table.")
     directed: bool | None = Field(None, description="For an undeclared edge table; default true.")
     key_type: KeyType | None = Field(
         None, description="For labels that the import declares; by default as the keys are written."
@@ -45,6 +44,7 @@ class UploadOptions(ReadOptions):
 
 
 class ImportOptions(UploadOptions):
+    allow_empty: bool = Field(False, description="Let a replace with no rows empty the table.")
     kind: Literal["edges", "vertices"] | None = Field(
         None, description="What an undeclared table holds; by default edges."
     )
@@ -54,7 +54,7 @@ class ImportOptions(UploadOptions):
 
 
 class GraphImportOptions(UploadOptions):
-    """For files whose rows each have a label. An id option left out follows the tables there are."""
+    """For files whose rows have labels. An id option that is left out follows the tables."""
 
     vertex_label: str | None = Field(
         None, description="The column of vertices' labels, or empty for none; by default `label`."

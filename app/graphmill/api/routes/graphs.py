@@ -1,8 +1,11 @@
 """Graphs, their configs and their tables."""
 
+from functools import partial
+
 from fastapi import Depends, Path, Response
 
 from graphmill.access.keys import Principal
+from graphmill.api.routes.rows import Row
 from graphmill.api.routing import Json, admin, from_query, get_store, new_router, reader, writer
 from graphmill.catalog.paging import Page, Paging
 from graphmill.datatypes import INT64_MAX
@@ -11,6 +14,7 @@ from graphmill.graphs.config import GraphConfig
 from graphmill.graphs.tables import Table, TableVersion
 from graphmill.jobs.jobs import recheck_jobs
 from graphmill.jobs.pipelines import restore_version
+from graphmill.query.elements import find_edge, find_vertex
 from graphmill.tables.store import Store
 
 router = new_router("Graphs")
@@ -46,13 +50,26 @@ def get_graph(graph: str, store: Store = _STORE) -> Response:
 @router.put("/graphs/{graph}", response_model=GraphConfig, dependencies=_ADMIN)
 def update_graph(graph: str, config: GraphConfig, store: Store = _STORE) -> Response:
     """Add tables and properties, or widen types. What would lose data or break a job is a 409."""
-    return Json(graphs.update_graph(store, graph, config, recheck_jobs))
+    check_jobs = partial(recheck_jobs, settings=store.settings)
+    return Json(graphs.update_graph(store, graph, config, check_jobs))
 
 
 @router.delete("/graphs/{graph}", status_code=204, response_class=Response, dependencies=_ADMIN)
 def delete_graph(graph: str, store: Store = _STORE) -> None:
     """Delete the graph with all its tables, jobs and runs."""
     graphs.delete_graph(store, graph)
+
+
+@router.get("/graphs/{graph}/vertices/{id:text}", response_model=Row, dependencies=_READER)
+def get_vertex(graph: str, id: str, store: Store = _STORE) -> Response:
+    """A vertex of any label, by `label#key` or, with `KEYS_AS_IDS`, by its bare key."""
+    return Json(find_vertex(store, graph, id))
+
+
+@router.get("/graphs/{graph}/edges/{id:text}", response_model=Row, dependencies=_READER)
+def get_edge(graph: str, id: str, store: Store = _STORE) -> Response:
+    """An edge that has kept its id, by `label#id` or, with `KEYS_AS_IDS`, by its bare id."""
+    return Json(find_edge(store, graph, id))
 
 
 @router.get("/graphs/{graph}/tables", response_model=Page[Table], dependencies=_READER)

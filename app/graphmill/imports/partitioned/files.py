@@ -1,0 +1,134 @@
+"""Tells files of vertices from files of edges, and finds their columns of labels and ids."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from graphmill.errors import Invalid, choices, quoted
+from graphmill.formats.ends import fold, headings_of, likely_ends, usual_ends
+from graphmill.formats.headings import Heading
+from graphmill.formats.opening import Document
+from graphmill.formats.options import End, ReadOptions, Target
+from graphmill.formats.sources import Source
+from graphmill.graphs.identity import EDGE_ID
+from graphmill.imports.options import GraphImportOptions
+
+# No property or table can have these names.
+LABEL, _ANY_VERTEX = "~label", "~vertex"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Files that are read as one. In the `loose` columns, text may yet turn out to be numbers.
+
+    `spaces` has, for each end, the id space that a neo4j-admin header names.
+    """
+
+    sources: list[Source]
+    target: Target
+    options: ReadOptions
+    loose: frozenset[str]
+    spaces: list[str | None]
+
+
+def sort_files(
+    documents: Iterable[Document], options: GraphImportOptions, texts: Collection[str]
+) -> list[Batch]:
+    """`texts` are the properties that some table declares as text, which must stay as written."""
+    batches: dict[object, Batch] = {}
+    names: set[str] = set()
+    for source, target in _sides(list(documents), options):
+        own = headings_of(source.layout, target)
+        names.update(source.layout.names, (heading.name for heading in own))
+        headings = _headings(source, own, target, options)
+        loose = {h.name for h in headings if not h.type and not source.layout.typed}
+        headings = [
+            replace(h, type="string") if h.name in loose & {*texts} else h for h in headings
+        ]
+        source.layout = replace(source.layout, headings=headings)
+        # Text files that look alike are parts of one, and have their types judged together.
+        alike = id(source) if source.layout.typed else (target.roles, *headings)
+        spaces = {heading.role or "": heading.space for heading in own}
+        others = dict.fromkeys({"key", "src", "dst", "columns", "exclude"} - {*target.roles})
+        reading = options.reading.copy(update=others)
+        batch = Batch([], target, reading, frozenset(loose), list(map(spaces.get, target.roles)))
+        batches.setdefault(alike, batch).sources.append(source)
+    _require_named(options, names)
+    return list(batches.values())
+
+
+def _sides(
+    documents: list[Document], options: GraphImportOptions
+) -> Iterator[tuple[Source, Target]]:
+    end = End(_ANY_VERTEX, options.key_type)
+    vertices, edges = Target((end,), None), Target((end, end), None, directed=options.directed)
+    for document in documents:
+        source = document.read_for(edges)
+        has_edges = document.whole_graph or _holds_edges(source, edges, options, len(documents))
+        if document.whole_graph or not has_edges:
+            yield document.read_for(vertices), vertices
+        if has_edges:
+            yield source, edges
+
+
+def _holds_edges(source: Source, edges: Target, options: GraphImportOptions, files: int) -> bool:
+    layout, vertices = source.layout, replace(edges, ends=edges.ends[:1])
+    headings = headings_of(layout, edges)
+    if roles := {heading.role for heading in headings} & {"key", "src"}:
+        return "src" in roles
+    names = {fold(name) for name in layout.names}
+    if options.src and fold(options.src) in names or usual_ends(layout.names, edges):
+        return True
+    if options.key and fold(options.key) in names or usual_ends(layout.names, vertices):
+        return False
+    if (layout.header or files == 1) and likely_ends(layout, edges):
+        return True
+    raise Invalid(
+        f"{source.file.title} could hold vertices or edges. Give it a header, and name the column "
+        "of vertices' ids with key=, or those of edges' ends with src= and dst=."
+    )
+
+
+def _headings(
+    source: Source, own: list[Heading], target: Target, options: GraphImportOptions
+) -> list[Heading]:
+    """The file's own headings, with the label, an edge's id and unwanted columns marked."""
+    spellings = [{h.name.casefold(), n.casefold()} for h, n in zip(own, source.layout.names)]
+
+    def named(*wanted: str) -> list[int]:
+        return [at for name in wanted for at, own in enumerate(spellings) if name.casefold() in own]
+
+    def marked(role: str) -> list[int]:
+        return [at for at, heading in enumerate(own) if heading.role == role]
+
+    kept = range(len(own)) if options.columns is None else named(*options.columns)
+    kept = [at for at in kept if at not in named(*options.exclude or ())]
+    headings = [
+        heading if at in kept or heading.role else replace(heading, role="ignored")
+        for at, heading in enumerate(own)
+    ]
+    chosen = options.vertex_label if len(target.ends) == 1 else options.edge_label
+    if chosen is None:
+        labels = marked("label") + named("label")
+    else:
+        labels = named(chosen) if chosen else []
+    for at in labels[:1]:
+        headings[at] = Heading(LABEL, type="string")
+    if len(target.ends) == 2:
+        plain = named("id") if options.edge_ids != "AUTO_GENERATED" else []
+        ids = marked("key") + named(EDGE_ID) + [at for at in plain if at in kept]
+        ends = named(options.src or "~from", options.dst or "~to") + marked("src") + marked("dst")
+        for at in [at for at in ids if at not in ends and own[at].role != "absent"][:1]:
+            headings[at] = Heading(EDGE_ID, type=None if source.layout.typed else "string")
+    return headings
+
+
+def _require_named(options: GraphImportOptions, names: set[str]) -> None:
+    """A column that an option names need not be in every file, but must be in one."""
+    known = {name.casefold() for name in names}
+    for option in ("vertex_label", "edge_label", "columns", "exclude"):
+        value = getattr(options, option) or []
+        for name in [value] if isinstance(value, str) else value:
+            if name.casefold() not in known:
+                raise Invalid(
+                    f"No file has a column {quoted(name)} for {option}=. {choices(name, names)}"
+                )
