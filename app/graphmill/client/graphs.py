@@ -20,6 +20,7 @@ from graphmill.client.networks import as_network, network_files
 from graphmill.client.records import Id, Json, Row, RunInfo, TableInfo, Written
 from graphmill.client.runs import OnProgress, Run
 from graphmill.client.tables import Table
+from graphmill.client.transforms import Transform
 from graphmill.client.uploads import Source, upload
 from graphmill.errors import NotFound, choices, quoted
 
@@ -201,6 +202,10 @@ class Graph:
         else:
             self._connection.send("POST", f"{self._path}/jobs", {"name": name, **definition})
         return job
+
+    def transform(self, name: str) -> Transform:
+        """A transform job to add steps to, and then to save or run."""
+        return Transform(name, self.create_job)
 
     def _load_tables(self, files: Files, **options: Any) -> RunInfo:
         with on_disk(files) as paths:
