@@ -1,4 +1,4 @@
-FROM python:3.10-slim AS build
+FROM python:3.10-slim-bookworm AS build
 
 RUN python -m venv /opt/graphmill
 WORKDIR /source
@@ -6,11 +6,18 @@ COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY migrations migrations
 COPY app app
 ENV PIP_CONSTRAINT=requirements.lock PIP_BUILD_CONSTRAINT=requirements.lock
-RUN /opt/graphmill/bin/pip install --no-cache-dir .
+ARG EXTRAS=""
+RUN /opt/graphmill/bin/pip install --no-cache-dir ".$EXTRAS"
 
 
-FROM python:3.10-slim
+FROM python:3.10-slim-bookworm
 
+# With --build-arg EXTRAS=[spark] the image also serves as a Spark master or worker. Spark 3.3 needs
+# Java 17, which later Debian releases lack.
+ARG EXTRAS=""
+RUN case "$EXTRAS" in *spark*) apt-get update \
+    && apt-get install -y --no-install-recommends openjdk-17-jre-headless procps \
+    && rm -rf /var/lib/apt/lists/*;; esac
 RUN useradd --system --create-home --uid 10001 graphmill \
     && install -d -o graphmill -m 700 /data \
     && install -d -o graphmill /var/cache/graphmill

@@ -1,9 +1,12 @@
 # Choose a password:  echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
 # Start:              docker compose up --detach
 # Show the admin key: docker compose exec api cat /data/admin.key
-# Add workers:        docker compose up --detach --scale worker=3
+# More:               docs/operations.md, and for Spark docs/scaling.md
 x-graphmill: &graphmill
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${GRAPHMILL_EXTRAS:-}
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -14,6 +17,7 @@ x-graphmill: &graphmill
 x-settings: &settings
   GRAPHMILL_DATABASE_URL: postgresql://graphmill:${POSTGRES_PASSWORD:?choose one as the top of docker-compose.yml shows}@postgres/graphmill
   GRAPHMILL_LOG_FORMAT: json
+  GRAPHMILL_SPARK_MASTER: spark://spark-master:7077
 
 services:
   postgres:
@@ -58,6 +62,26 @@ services:
       interval: 60s
       timeout: 30s
       start_period: 120s
+
+  # Spark trusts whoever can reach it, so neither of these publishes a port.
+  spark-master:
+    <<: *graphmill
+    profiles: [spark]
+    hostname: spark-master
+    entrypoint: [spark-class, org.apache.spark.deploy.master.Master, --host, spark-master]
+    volumes: []
+    healthcheck:
+      disable: true
+
+  # Executors read the data directory, at the same path and as the same user as the worker.
+  spark-worker:
+    <<: *graphmill
+    profiles: [spark]
+    depends_on: [spark-master]
+    entrypoint: [spark-class, org.apache.spark.deploy.worker.Worker, --work-dir, /tmp/spark]
+    command: ["spark://spark-master:7077"]
+    healthcheck:
+      disable: true
 
 volumes:
   catalog:

@@ -56,13 +56,12 @@ def is_idle(load):
 def check_schedules(load):
     """A job that was saved only after its time of day waits for tomorrow."""
 
-    def has_no_slot_today(name):
-        job = answer(load.send("GET", f"/graphs/g/jobs/{name}"))
-        return job["last_run"] or job["created_at"][11:19] >= job["schedule"]["daily_at"]
+    def runs(job):
+        return answer(load.send("GET", f"/graphs/g/jobs/{job}/runs"))["data"]
 
-    for name in load.slots:
-        eventually(lambda name=name: has_no_slot_today(name))
-        assert len(answer(load.send("GET", f"/graphs/g/jobs/{name}/runs"))["data"]) <= 1
+    for job, in_time in load.saved_in_time.items():
+        eventually(lambda job=job, in_time=in_time: runs(job) or not in_time)
+        assert len(runs(job)) <= 1
 
 
 def check_files(settings):

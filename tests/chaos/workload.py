@@ -28,7 +28,7 @@ class Workload:
         self._numbers, self._ring_sizes = itertools.count(1), set()
         # A batch is `fading` from when its removal is asked for, and `absent` once that is done.
         self.written, self.imported, self.fading, self.absent = set(), set(), set(), set()
-        self.slots = []
+        self.saved_in_time = {}
         edges = [{"label": label, **_EDGES} for label in ("left", "right", "imported", "ring")]
         config = {"name": "g", "vertices": [{"label": "node", "key_type": "int64"}], "edges": edges}
         answer(self.send("POST", "/graphs", json=config))
@@ -109,11 +109,11 @@ class Workload:
         self.absent.add(batch)
 
     def schedule(self):
-        slot = datetime.now(timezone.utc) + timedelta(seconds=2)
-        name, schedule = f"daily_{len(self.slots)}", {"daily_at": slot.strftime("%H:%M:%S")}
+        slot = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(seconds=2)
+        name, schedule = f"daily_{len(self.saved_in_time)}", {"daily_at": slot.strftime("%H:%M:%S")}
         job = {"name": name, "algorithm": "wcc", "edge_sets": ["left"], "schedule": schedule}
         answer(self.send("POST", "/graphs/g/jobs", json=job), 201, 409)
-        self.slots.append(name)
+        self.saved_in_time[name] = datetime.now(timezone.utc) < slot
         self.stop.wait(3)
 
     def read(self):

@@ -5,11 +5,10 @@ and whatever they have added by the end is cleared in the final transaction.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 from pydantic import Field, StrictStr
 from sqlmodel import col, select
 
@@ -26,10 +25,9 @@ from graphmill.removals.traces import clear_records, clear_report
 from graphmill.runs import queue
 from graphmill.runs.admission import ALONE_IN_GRAPH
 from graphmill.runs.handling import Attempt, Handler
-from graphmill.storage.indexes import column_order
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Layout
-from graphmill.tables.pruning import without_vertices
+from graphmill.tables.pruning import without_text, without_vertices
 from graphmill.tables.publishing import fold_log, kept_versions
 from graphmill.tables.sizes import PINNING
 from graphmill.tables.store import Store
@@ -62,7 +60,7 @@ class _Cleared:
     ) -> None:
         self.found.update(np.flatnonzero(old.keys.find(self.mentions.ids) >= 0).tolist())
         new = without_vertices(old, layout, self.mentions.ids)
-        new = _without_text(new, self.mentions) if layout.is_result else new
+        new = without_text(new, self.mentions.name_an_id) if layout.is_result else new
         self.segments[name] = name if new is old else save(new)
 
 
@@ -181,18 +179,6 @@ def _swap_versions(transaction: Transaction, graph_id: int, segments: dict[str, 
             transaction.add(Manifest(**manifest.dict(exclude={"id", "segments"}), segments=names))
         transaction.flush()
     return changed
-
-
-def _without_text(segment: Segment, mentions: Mentions) -> Segment:
-    """A computed text that names an erased id, such as a path, becomes null."""
-    columns, orders = dict(segment.columns), dict(segment.orders)
-    for name, values in segment.columns.items():
-        if values.type == pa.large_string() and (named := mentions.name_an_id(values)).any():
-            columns[name] = values.take(pa.array(np.arange(len(values)), mask=named))
-            orders |= {name: column_order(columns[name])} if name in orders else {}
-    if all(columns[name] is values for name, values in segment.columns.items()):
-        return segment
-    return replace(segment, columns=columns, orders=orders)
 
 
 ERASURE = Handler(_prepare, _execute, _commit)

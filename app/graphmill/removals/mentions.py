@@ -18,6 +18,7 @@ _TELLING_LENGTH = 5
 # These fields of a definition name parts of the graph or job, whatever a key happens to be.
 _STRUCTURE = re.compile(
     "name|kind|algorithm|result|engine|weight|direction|after|schedule|.*[lL]abel"
+    "|op|results|result_.*|edges|vertices|other.*"
 )
 _WORD = "0-9A-Za-z_"
 # RE2 refuses a pattern past a certain size.

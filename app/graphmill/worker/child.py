@@ -106,11 +106,14 @@ class Child:
         if self._process.exitcode in (None, _FORKSERVER_LOST):
             with suppress(ProcessLookupError):
                 os.kill(self.pid, signal.SIGKILL)
+            # And whatever it has started, such as Spark's driver.
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
 
     def stop(self) -> None:
         self.kill()
         self._process.join()
-        self._process.close()
+        # The process is not closed: a program that is exiting may be joining it too.
         self._connection.close()
 
 
@@ -120,6 +123,8 @@ class _Reporter(logging.Handler):
     def __init__(self, connection: Connection) -> None:
         super().__init__(logging.INFO)
         self.timings: dict[str, float] = {}
+        # Of other processes that work for the run, as told by `extra={"cpu_seconds": …}` in a log.
+        self.cpu_seconds = 0.0
         self._connection, self._stage, self._share = connection, "", 0.0
         self._sending = threading.Lock()
         self._since = self._reported = time.perf_counter()
@@ -135,6 +140,7 @@ class _Reporter(logging.Handler):
         self._stage, self._since = stage, now
 
     def emit(self, record: logging.LogRecord) -> None:
+        self.cpu_seconds += getattr(record, "cpu_seconds", 0)
         self._send(Logged(new_line(record.getMessage(), record.levelno)))
 
     def _send(self, news: Progress | Logged) -> None:
@@ -183,7 +189,7 @@ def _carry_out(
     shutil.rmtree(scratch, ignore_errors=True)
     held = gauges.memory_bytes(os.getpid())
     usage = {
-        "cpu_seconds": round(time.process_time() - started, 4),
+        "cpu_seconds": round(time.process_time() - started + reporter.cpu_seconds, 4),
         "written_bytes": attempt.written_bytes,
     }
     reusable = held - idle_bytes < _REUSABLE_GROWTH and not outcome.get("trace")

@@ -13,6 +13,7 @@ from graphmill.catalog.database import Transaction
 from graphmill.catalog.models import RunRecord, WorkerRecord
 from graphmill.errors import DiskFull, TooLarge, Unavailable
 from graphmill.jobs.pipelines import fire_followers
+from graphmill.jobs.spark import memory_remedy
 from graphmill.runs import queue
 from graphmill.runs.admission import Line
 from graphmill.runs.handling import Handler
@@ -114,8 +115,7 @@ class Slot(threading.Thread):
         if needed > limit.value:
             raise TooLarge(
                 f"The run needs about {in_words(needed)} of memory, and {limit.source} allows "
-                f"{in_words(limit.value)}, so it was not started. Raise that, or give the run "
-                "less data."
+                f"{in_words(limit.value)}, so it was not started. {memory_remedy(run)}"
             )
         note(run, f"Attempt {run.attempt} started on {run.worker}.")
         return order
@@ -198,9 +198,9 @@ class Slot(threading.Thread):
             return None
 
     def _drop_child(self) -> None:
-        child, self._child = self._child, None
-        if child is not None:
-            child.stop()
+        if self._child is not None:
+            self._child.stop()
+            self._child = None
 
 
 def _fail(transaction: Transaction, run: RunRecord, error: str, trace: str | None) -> None:

@@ -3,6 +3,7 @@
 import time
 
 from graphmill.catalog.models import RunRecord
+from graphmill.jobs.spark import memory_remedy
 from graphmill.runs.journal import add_lines, new_line
 from graphmill.runs.limits import in_words, memory_limit, time_limit
 from graphmill.settings import Settings
@@ -16,7 +17,7 @@ class Watch:
     """Made just before the child is given the run, so that what it holds already is not counted."""
 
     def __init__(self, child: Child, run: RunRecord, settings: Settings) -> None:
-        self._child = child
+        self._child, self._remedy = child, memory_remedy(run)
         self._memory_limit = memory_limit(settings, run.definition)
         self._time_limit = time_limit(settings, run.definition)
         self._progress, self._stages = Progress("", 0), {""}
@@ -69,8 +70,7 @@ class Watch:
         if (held := self._peak_bytes - self._idle_bytes) > memory.value:
             return (
                 f"The run was stopped at {in_words(held)} of memory, past the "
-                f"{in_words(memory.value)} that {memory.source} allows. Raise that, or give the "
-                "run less data."
+                f"{in_words(memory.value)} that {memory.source} allows. {self._remedy}"
             )
         if self._seconds > seconds.value:
             return (

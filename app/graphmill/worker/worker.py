@@ -9,13 +9,16 @@ from graphmill.catalog.models import RunRecord
 from graphmill.errors import DiskFull, Unavailable
 from graphmill.graphs.compacting import COMPACTION
 from graphmill.imports.loading import IMPORT
-from graphmill.jobs.computing import ALGORITHM
+from graphmill.jobs.computing import JOB
+from graphmill.jobs.kinds import KINDS
 from graphmill.jobs.triggers import fire_due_schedules
 from graphmill.removals.deleting import DELETION
 from graphmill.removals.erasing import ERASURE
 from graphmill.runs.handling import Handler
 from graphmill.runs.history import forget_old_runs
 from graphmill.runs.workers import check_in, this_worker
+from graphmill.sources.refreshing import REFRESH
+from graphmill.sources.starting import after_refreshes, fire_due_sources
 from graphmill.tables.checksums import take_checksums
 from graphmill.tables.store import Store
 from graphmill.tables.sweep import sweep
@@ -26,7 +29,8 @@ from graphmill.worker.slot import Slot
 
 HANDLERS: dict[str, Handler[Any, Any]] = {
     "import": IMPORT,
-    "algorithm": ALGORITHM,
+    "refresh": REFRESH,
+    **dict.fromkeys(KINDS, JOB),
     "compaction": COMPACTION,
     "deletion": DELETION,
     "erasure": ERASURE,
@@ -63,17 +67,18 @@ def working(store: Store) -> Iterator[None]:
             store.catalog.purge()
 
     chores = [
-        *(
-            Chore(partial(work, store))
-            for work in (fire_due_schedules, retry_abandoned, deliver_due)
-        ),
+        Chore(partial(fire_due_schedules, store)),
+        Chore(partial(fire_due_sources, store)),
+        Chore(partial(retry_abandoned, store)),
+        Chore(partial(deliver_due, store)),
         Chore(partial(forget_old_runs, store), _FORGET_SECONDS),
         Chore(partial(take_checksums, store), _SWEEP_SECONDS),
         Chore(stay, presence / 3),
         sweeping,
         releasing,
     ]
-    slots = [Slot(store, worker, HANDLERS, after_run) for _ in range(worker.slots)]
+    handlers = {kind: after_refreshes(handler) for kind, handler in HANDLERS.items()}
+    slots = [Slot(store, worker, handlers, after_run) for _ in range(worker.slots)]
     with suppress(DiskFull):
         stay()
     with doing(chores):
@@ -85,6 +90,6 @@ def working(store: Store) -> Iterator[None]:
             for slot in slots:
                 slot.ask_to_stop()
             for slot in slots:
-                slot.join()
+                slot.await_stop()
     with suppress(Unavailable, DiskFull):
         stay(0)
