@@ -4,7 +4,7 @@ import pytest
 
 from tests.buckets import NO_METADATA, ObjectStore, swift_is_installed
 from tests.driving import Server
-from tests.sources.feeding import Database, Feed, Folder, Prefix
+from tests.sources.feeding import Database, Feed, Folder, Prefix, section
 
 
 @pytest.fixture(scope="package")
@@ -12,6 +12,7 @@ def server(request, tmp_path_factory):
     """Its own files lie inside the allowed folder, which is the hardest case for its guards."""
     allowed = tmp_path_factory.mktemp("allowed")
     settings = {"source_dir": allowed, "connections_file": allowed / "connections.ini"}
+    settings["max_upload_gb"] = 0.01
     settings["connections_file"].touch()
     if request.config.getoption("postgresql"):
         settings["database_url"] = request.getfixturevalue("postgresql").new_database()
@@ -27,7 +28,6 @@ def object_store(tmp_path_factory):
     if not swift_is_installed():
         pytest.skip("OpenStack Swift is not installed.")
     with ObjectStore(tmp_path_factory.mktemp("swift")) as running:
-        running.files.create_dir(Prefix.BUCKET)
         yield running
 
 
@@ -35,12 +35,7 @@ def object_store(tmp_path_factory):
 def allow(server):
     """Adds a connection for the length of a test."""
     file = server.settings["connections_file"]
-
-    def add(name, **options):
-        lines = [f"[{name}]", *(f"{option} = {value}" for option, value in options.items()), ""]
-        file.write_text(file.read_text() + "\n".join(lines))
-
-    yield add
+    yield lambda name, **options: file.write_text(file.read_text() + section(name, **options))
     file.write_text("")
 
 

@@ -26,6 +26,11 @@ def edges(*sources):
     return "src,dst\n" + "".join(f"{source},0\n" for source in sources)
 
 
+def section(name, **options):
+    """One connection, as the file of them has it."""
+    return f"[{name}]\n" + "".join(f"{option} = {value}\n" for option, value in options.items())
+
+
 class Feed:
     def __init__(self, graph, table):
         self.graph, self.table, self.path = graph, table, f"/tables/{table}/source"
@@ -89,6 +94,7 @@ class Prefix:
 
     def __init__(self, store, name):
         self._store, self._path = store, f"{self.BUCKET}/{name}"
+        store.files.create_dir(self.BUCKET)
         self.connection = {
             "url": f"s3://{self._path}",
             "region": REGION,

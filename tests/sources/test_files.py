@@ -212,6 +212,13 @@ def test_a_file_that_is_still_growing_is_not_loaded(feed, folder):
     assert "still being written" in run["error"]
 
 
+def test_too_much_input_is_refused_before_it_is_read(feed, folder):
+    for name in "ab":
+        folder.put(name, bytes(6 << 20))
+    feed.set(files=folder / "*")
+    assert "GRAPHMILL_MAX_UPLOAD_GB" in feed.failure()
+
+
 def test_new_options_read_the_same_files_again(feed, folder):
     folder.put("all.csv", "src,dst,other\n1,0,2\n")
     feed.set(files=folder / "all.csv")

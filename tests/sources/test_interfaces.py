@@ -9,8 +9,8 @@ from graphmill.client import Client
 from graphmill.client.failures import RunFailed
 from graphmill.errors import NotFound
 from tests.cli.conftest import cli  # noqa: F401
-from tests.cli.test_manual import blocks
 from tests.driving import ADMIN_KEY
+from tests.manual import blocks
 from tests.sources.feeding import Folder, day, edges
 
 
@@ -39,7 +39,7 @@ def test_the_client_sets_refreshes_and_deletes_a_source(server, graph, feed, fol
 
 def test_the_command_line_does_too(cli, feed, folder):  # noqa: F811
     folder.put("a.csv", "to,payer,note,size\n0,1,x,5\n0,2,y,6\n")
-    source = ("knows", "--files", folder / "*.csv", "-o", "src=payer", "-o", "columns=size")
+    source = ("knows", "--files", folder / "*.csv", "-osrc=payer", "-odst=to", "-ocolumns=size")
     assert "--mode" in cli.error("source", "set", *source)
     assert "before each job" in cli("source", "set", *source, "--mode", "replace")
     assert "Loaded 2 rows" in cli("source", "refresh", "knows")
@@ -70,7 +70,7 @@ def test_the_manuals_commands_run(cli, server, graph, database):  # noqa: F811
     database.run(
         f"CREATE TABLE payments AS SELECT 1 payer, 2 payee, 9.5 amount, date '{day(1)}' AS day"
     )
-    for line in blocks("sources.md", "sh").splitlines():
+    for line in "".join(blocks("sources.md", "sh")).splitlines():
         assert cli(*shlex.split(line)[1:]), line
     cli("source", "refresh", "pays")
     assert [row["amount"] for row in graph.rows("pays")] == [9.5]
@@ -82,6 +82,7 @@ def test_the_manuals_program_runs(cli, graph, prefix, monkeypatch, capsys):  # n
     for name, value in cli.environment.items():
         monkeypatch.setenv(name, value)
     prefix.put("likes/1.csv", edges(1, 2))
-    program = blocks("sources.md", "python").replace("s3://company-lake/exports/", prefix / "")
+    (program,) = blocks("sources.md", "python")
+    program = program.replace("s3://company-lake/exports/", prefix / "")
     exec(program.replace("social", graph.name), {})
     assert capsys.readouterr().out == f"2 {[prefix / 'likes/1.csv']}\n"

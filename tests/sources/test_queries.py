@@ -67,6 +67,20 @@ def test_values_keep_their_types_and_their_text(feed, ask):
     assert {name: row[name] for name in cases} == {name: v for name, (_, v) in cases.items()}
 
 
+def test_rows_of_any_length_arrive_whole_among_the_servers_notices(feed, database, ask):
+    database.run(
+        """CREATE FUNCTION padding(n int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN
+            IF mod(n, 97) = 0 THEN RAISE NOTICE 'at %', n; END IF;
+            RETURN repeat('d', CASE WHEN mod(n, 500) = 0 THEN 20 * n ELSE mod(n, 300) END);
+        END $$"""
+    )
+    query = "SELECT n AS id, padding(n) FROM generate_series(1, 5000) n"
+    ask(query, options={"kind": "vertices"})
+    feed.refresh()
+    expected = {f"knows#{n}": text for n, text in database.run(query)}
+    assert feed.graph.column("knows", "padding") == expected
+
+
 @pytest.mark.parametrize(
     "query, cause",
     [
@@ -75,6 +89,7 @@ def test_values_keep_their_types_and_their_text(feed, ask):
         ("SELECT src, dst, src FROM knows", "two columns named 'src'"),
         ("SELECT src, dst, date 'infinity' AS day FROM knows", "cast its column to text"),
         ("SELECT n AS src, 1 / (5000 - n) AS dst FROM generate_series(1, 5000) n", "by zero"),
+        ("SELECT 1 AS src, repeat('x', 999) FROM generate_series(1, 99999)", "MAX_UPLOAD_GB"),
         ("DELETE FROM knows RETURNING src, dst", "one SELECT"),
         ("WITH gone AS (DELETE FROM knows RETURNING *) SELECT * FROM gone", "one SELECT"),
         (f"{ALL}; COMMIT; DELETE FROM knows", "multiple commands"),

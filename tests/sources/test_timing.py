@@ -134,8 +134,8 @@ def test_refreshes_asked_for_at_once_append_a_file_once(feed, folder):
     assert feed.sources() == list(range(8))
 
 
-def test_a_crash_loses_no_slot_and_doubles_no_file(own_server, database_url, tmp_path):
-    own_server.start(source_dir=tmp_path, database_url=database_url, lease_seconds=2)
+def test_a_crash_loses_no_slot_and_doubles_no_file(own_server, tmp_path):
+    own_server.start(source_dir=tmp_path, retry_seconds=0, lease_seconds=2)
     feed, folder = Feed(Graph(own_server.api, "crashing"), "knows"), Folder(tmp_path, "in")
     folder.put("1.csv", edges(1))
     feed.set("append", files=folder / "*.csv")

@@ -54,6 +54,10 @@ def save(
     if not all(isinstance(definition.get(part) or {}, dict) for part in ("options", "schedule")):
         raise Invalid("options and schedule must be JSON objects.")
     definition |= changed(mode=mode, files=files, marker=marker, connection=connection, query=query)
+    if not definition.get("mode"):
+        raise Invalid(
+            "Say --mode append to add what is new, or --mode replace to load it all anew."
+        )
     settings = {
         "before_jobs": before_jobs,
         "wait_minutes": wait_minutes,

@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
+from pyarrow.fs import FileSelector, S3FileSystem
+
 from graphmill.errors import Invalid, explained
 from graphmill.sources.connections import Bucket
 from graphmill.sources.definition import S3
@@ -23,8 +25,6 @@ class BucketPlace:
     threads: int = 8
 
     def list_folder(self, folder: str, wanted: Callable[[str], bool]) -> list[Entry]:
-        from pyarrow.fs import FileSelector
-
         with self._explaining(folder):
             selector = FileSelector(folder.removeprefix(S3), allow_not_found=True)
             listed = self._filesystem.get_file_info(selector)
@@ -40,9 +40,6 @@ class BucketPlace:
 
     @cached_property
     def _filesystem(self) -> Any:
-        """Importing it starts Amazon's library, which only a run's process should pay for."""
-        from pyarrow.fs import S3FileSystem
-
         bucket, endpoint = self.bucket, urlsplit(self.bucket.endpoint or "")
         # pyarrow 8 passes the region on only after the library has asked EC2 for a default one.
         os.environ["AWS_DEFAULT_REGION"] = bucket.region

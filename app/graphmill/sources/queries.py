@@ -17,6 +17,7 @@ from graphmill.sources.answers import COPY_OPTIONS, OUTPUT_SETTINGS, convert_ans
 from graphmill.sources.connections import Database
 from graphmill.sources.days import earliest_named, filled
 from graphmill.sources.inputs import Entry, Found
+from graphmill.sources.streaming import StreamingConnection
 from graphmill.tables.folders import RESERVE_BYTES
 
 # These roles reach the database server's own files, even in a read-only transaction.
@@ -70,7 +71,7 @@ class Query:
         options |= address.translate_connect_args(username="user") | {"timeout": self.seconds}
         connection = None
         try:
-            connection = pg8000.native.Connection(**options)
+            connection = StreamingConnection(**options)
             connection.run(f"BEGIN READ ONLY; {OUTPUT_SETTINGS}; {_STOP_WITH_CLIENT}")
             if connection.run(_OVERMIGHTY)[0][0]:
                 raise Forbidden(
