@@ -1,7 +1,6 @@
 """Every algorithm on every graph of the common catalogue, judged by NetworkX or its definition."""
 
 import itertools
-import json
 import math
 from collections import Counter
 
@@ -275,7 +274,6 @@ def test_paths(case, cycles):
 
     for all_paths, expected in ((True, every), (False, shortest.values())):
         rows = found(visited=True, allPaths=all_paths)
-        rows = [(src, dst, json.loads(text)) for src, dst, text in rows]
         assert sorted(rows) == sorted((path[0], path[-1], path) for path in expected)
     assert not cycles or found() == in_id_order(shortest)
 

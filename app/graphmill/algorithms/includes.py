@@ -38,7 +38,7 @@ def find_included(name: str, scope: Scope, layouts: Mapping[str, Layout]) -> Inc
     offered: dict[str, dict[str, Column]] = {}
     for table, layout in layouts.items():
         if layout.shape == "vertices" and (layout.is_result or table in scope.key_types):
-            for column in layout.columns:
+            for column in (each for each in layout.columns if not each.is_nested):
                 offered.setdefault(f"{table}.{column.name}", {})[table] = column
                 if not layout.is_result:
                     offered.setdefault(column.name, {})[table] = column

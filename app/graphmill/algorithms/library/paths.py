@@ -7,9 +7,7 @@ extends. The lists are spelled out last, once their total size is known to be wi
 from dataclasses import replace
 
 import numpy as np
-import orjson
 import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import Field, StrictBool, StrictInt, validator
 
 from graphmill import olap
@@ -34,14 +32,14 @@ from graphmill.tables.layout import Column
 
 # The ids in all of the lists may be this many times `maxRows`.
 _IDS_PER_ROW = 10
-_NEEDS_ESCAPE = r'["\\\x00-\x1f]'
+_VISITED = Column.of("visited", pa.large_list(pa.large_string()))
 
 
 class PathParameters(RowParameters):
     visited: StrictBool = Field(
         False,
-        description="Add `visited`, the ids along a path that repeats no vertex, as a JSON list in "
-        "text. Without it, there is a row for each pair, as in `transitive_closure`.",
+        description="Add `visited`, the list of ids along a path that repeats no vertex. "
+        "Without it, there is a row for each pair, as in `transitive_closure`.",
     )
     self_loops: StrictBool = Field(
         False, description="With `visited`, also list paths that end where they began."
@@ -76,7 +74,7 @@ class _Tree(Struct, targets="u4[]!", parents="i4[]!", hops="u4[]!"):
 
 
 def _columns(parameters: PathParameters, scope: Scope) -> list[Column]:
-    return [Column(name="visited", type="string")] if parameters.visited else []
+    return [_VISITED] if parameters.visited else []
 
 
 def _memory(parameters: PathParameters, size: Size, engine: str) -> int:
@@ -98,7 +96,10 @@ def _run(graph: Projection, parameters: PathParameters, engine: str, context: Co
         program = _every_path if parameters.all_paths else _shortest_paths
         from_each(lists, program, count, *given, progress=context.computing)
     sources, targets = rows.data(), tree.targets[: len(rows)]
-    visited = _as_json(graph, *_spell_out(sources, tree, _IDS_PER_ROW * parameters.max_rows))
+    offsets, vertices = _spell_out(sources, tree, _IDS_PER_ROW * parameters.max_rows)
+    visited = pa.LargeListArray.from_arrays(
+        offsets, graph.keys.ids(np.arange(count)).take(vertices)
+    )
     return Answer(graph.keys, {"visited": visited}, RowSummary(rows=len(rows)), (sources, targets))
 
 
@@ -117,17 +118,6 @@ def _spell_out(sources: Array, tree: _Tree, limit: int) -> tuple[Array, Array]:
         vertices[places], rows = tree.targets[rows], tree.parents[rows]
         rows, places = rows[rows >= 0], places[rows >= 0] - 1
     return offsets, vertices
-
-
-def _as_json(graph: Projection, offsets: Array, vertices: Array) -> pa.Array:
-    ids = graph.keys.ids(np.arange(graph.vertex_count))
-    if pc.any(pc.match_substring_regex(ids, _NEEDS_ESCAPE)).as_py():
-        # The backslash is first, since every other escape adds one.
-        for mark in ("\\", '"', *map(chr, range(32))):
-            ids = pc.replace_substring(ids, mark, orjson.dumps(mark).decode()[1:-1])
-    start, comma, end, nothing = (pa.scalar(t, pa.large_string()) for t in ('["', '","', '"]', ""))
-    joined = pc.binary_join(pa.LargeListArray.from_arrays(offsets, ids.take(vertices)), comma)
-    return pc.binary_join_element_wise(start, joined, end, nothing)
 
 
 @vertex_program("i8, b1, i8[]!, i8[]!, ParallelVector, _Tree")
