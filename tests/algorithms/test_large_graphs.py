@@ -61,3 +61,29 @@ def test_pagerank_is_right_and_the_same_on_any_number_of_threads(graph, engine, 
         monkeypatch.setenv("GRAPHMILL_THREADS", threads)
         result = run(tables, "pagerank", engine=engine, parameters={"maxIteration": 5})
         np.testing.assert_allclose(column(result, "score"), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name, parameters",
+    [
+        ("scc", {}),
+        ("label_propagation", {}),
+        ("louvain", {}),
+        ("clustering_coefficient", {}),
+        ("k_core", {}),
+        ("betweenness", {"sample": 20}),
+        ("katz", {"alpha": 1e-4}),
+        ("landmark_distances", {"landmarks": ["user#0", "user#1", "user#2"]}),
+        ("similar_vertices", {"topK": 2, "maxDegree": 50}),
+        ("paths", {"maxDepth": 1}),
+        ("triangles", {}),
+    ],
+)
+def test_threads_do_not_change_a_result(graph, name, parameters, monkeypatch):
+    results = []
+    for threads in "12":
+        monkeypatch.setenv("GRAPHMILL_THREADS", threads)
+        results.append(run(graph[0], name, parameters=parameters).table)
+    for field in results[0].fields:
+        one, two = (result.column(field, np.arange(result.size)) for result in results)
+        assert one.equals(two) or np.allclose(one, two, rtol=1e-9, atol=0)

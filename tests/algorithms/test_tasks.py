@@ -2,16 +2,14 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
-from graphmill.algorithms.catalogue import ALGORITHMS
 from graphmill.algorithms.tasks import Context, Task, check_task, estimate_task, run_task
 from graphmill.errors import Invalid
-from graphmill.projection.census import Census
 from graphmill.tables.layout import Column, Layout
+from tests.algorithms import reference
 from tests.algorithms.graphs import NOW, layout, links, segment, snapshot, source, table
 
 LAYOUTS = {
@@ -38,7 +36,7 @@ def given(algorithm="pagerank", **parameters):
     "fields, message",
     [
         ({"algorithm": "page_rank"}, "no algorithm 'page_rank'. Did you mean 'pagerank'?"),
-        ({"engine": "gpu"}, "engine 'gpu'. Choose from: native, networkit."),
+        ({"engine": "gpu"}, "engine 'gpu'. Choose from: native, networkit, spark."),
         ({"edge_sets": ["know"]}, "no edge table 'know'. Did you mean 'knows'?"),
         ({"edge_sets": ["user"]}, "no edge table 'user'"),
         ({"edge_sets": ["knows", "knows"]}, "'knows' is listed twice"),
@@ -110,7 +108,7 @@ def test_a_plan_s_parameters_have_their_defaults_and_can_be_given_again():
     assert plan(parameters=parameters).parameters == parameters
 
 
-def test_networkit_is_the_default_engine_wherever_it_can_be():
+def test_the_default_engine_is_the_first_that_takes_the_parameters():
     assert plan().engine == "networkit"
     assert plan(**given(sourceIds=["user#1"])).engine == "native"
 
@@ -161,10 +159,6 @@ def test_checking_and_explaining_do_not_import_networkit():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
-def test_every_parameter_and_summary_field_is_described_and_in_the_manual(algorithm):
-    manual = (Path(__file__).parents[2] / "docs" / "algorithms.md").read_text()
-    assert f"`{algorithm.name}`" in manual
-    for model in (algorithm.parameters, algorithm.summary, Census):
-        for name, field in model.schema()["properties"].items():
-            assert field["description"] and f"`{name}`" in manual
+def test_the_reference_page_follows_the_declarations():
+    remedy = "Run: python -m tests.algorithms.reference"
+    assert reference.PAGE.read_text() == reference.current_page(), remedy
