@@ -47,7 +47,7 @@ class TaskOptions:
         if self.source is not None:
             label, mark, key = self.source.partition("#")
             if not mark:
-                label, key = str(graph.table(edge_sets[0]["label"]).info()["source"]), label
+                label, key = _label_of(graph, edge_sets[0]["label"], label), label
             texts |= {"sourceIdLabel": label, "sourceIdValue": key}
         changes: dict[str, Any] = {"edge_sets": edge_sets, **changed(engine=self.engine)}
         if texts:
@@ -72,8 +72,14 @@ def changed(**options: str | None) -> dict[str, Any]:
     return {name: text or None for name, text in options.items() if text is not None}
 
 
+def _label_of(graph: "Graph", edges: str, key: str) -> str:
+    """The label at which those edges start or, if there are several, the one that has the key."""
+    labels = {t["source"] for t in graph.tables() if edges in (t["name"], t["label"])} - {None}
+    return str(labels.pop() if len(labels) == 1 else graph.vertex(key)["id"].partition("#")[0])
+
+
 def _only_edge_table(graph: "Graph") -> str:
-    names = [table["name"] for table in graph.tables() if table["kind"] == "edge"]
+    names = sorted({table["label"] for table in graph.tables() if table["kind"] == "edge"})
     if len(names) != 1:
         raise Invalid(f"Name the edge tables to use with --edges. {choices('', names)}")
     return names[0]

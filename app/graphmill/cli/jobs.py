@@ -1,5 +1,6 @@
 """`graphmill job`: saved jobs and their schedules."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Optional
 
@@ -10,12 +11,13 @@ from graphmill.cli import definitions, shell
 from graphmill.cli.definitions import TaskOptions, changed
 from graphmill.cli.display import in_bytes, say, show_fields, show_table, when
 from graphmill.cli.runs import status_of
-from graphmill.errors import Invalid
+from graphmill.errors import Invalid, quoted
 
 app = shell.new_group("Save, schedule and inspect jobs.")
 
 _NAME = Argument(..., help="The job's name.")
 _SHAPES = {"edge_sets": list, "parameters": dict, "vertex_filter": dict, "schedule": dict}
+_COMMON = ("schedule", "after", "publish_if", "paused", "limits")
 _LISTED = ("name", "algorithm", "result", "schedule", "next run", "last run")
 
 
@@ -45,15 +47,21 @@ def save(
         None, metavar="EXPRESSION", help="Serve a result only if its summary passes."
     ),
     file: Optional[Path] = Option(None, help="A JSON definition, which options then add to."),
+    steps: Optional[Path] = Option(None, help="A JSON list of steps, for a transform job."),
+    program: Optional[Path] = Option(None, help="A file of rules, for a rules job."),
 ) -> None:
     graph, is_update = shell.graph(), context.info_name == "update"
     definition = graph.job(name).info() if is_update and not file else {}
     definition |= _definition_in(file) if file else {}
     if algorithm not in (None, definition.get("algorithm")):
         definition |= {"algorithm": algorithm, "parameters": {}, "engine": None}
+    definition = _with_kind(definition, algorithm, steps, program)
     if not definition:
-        raise Invalid("Name an algorithm after the job, or give a definition with --file.")
+        raise Invalid("Name an algorithm after the job, or give --steps, --program or --file.")
     options = TaskOptions(edges, weight, filter, direction, parameters, source, include, engine)
+    kind = definition.get("kind", "algorithm")
+    if kind != "algorithm" and any([*astuple(options), vertex_filter, result]):
+        raise Invalid(f"A {kind} job takes no option but its schedule, --after and --publish-if.")
     definition = options.apply(graph, definition) | changed(result=result, publish_if=publish_if)
     if vertex_filter:
         filters = definition.get("vertex_filter", {}) | dict(
@@ -120,12 +128,43 @@ def resume(name: str = _NAME) -> None:
 
 @app.command(cls=shell.OnGraph)
 def delete(name: str = _NAME, yes: bool = shell.YES) -> None:
-    """Delete a job and its result table."""
+    """Delete a job and its result tables."""
     graph = shell.graph()
     job = graph.job(name)
-    shell.confirm(f"Delete job {name} of graph {graph.name}, with {job.result().name}?", yes)
+    tables = ", ".join(job.info()["results"])
+    shell.confirm(f"Delete job {name} of graph {graph.name}, with {tables}?", yes)
     job.delete()
     shell.answer({"deleted": name}, lambda _: say(f"Deleted job {name}."))
+
+
+def _with_kind(
+    definition: dict[str, Any], algorithm: str | None, steps: Path | None, program: Path | None
+) -> dict[str, Any]:
+    """A job that changes its kind keeps only the parts that every kind has."""
+    given: dict[str, dict[str, Any]] = {}
+    if algorithm is not None:
+        given["algorithm"] = {
+            "algorithm": algorithm,
+            "parameters": definition.get("parameters", {}),
+        }
+    if steps is not None:
+        given["transform"] = {"steps": shell.parse_json(steps.read_bytes(), quoted(str(steps)))}
+    if program is not None:
+        given["rules"] = {"program": _text_of(program)}
+    if len(given) > 1:
+        raise Invalid("Give just one of an algorithm, --steps and --program.")
+    for kind, parts in given.items():
+        if kind != definition.get("kind", "algorithm"):
+            definition = {part: definition[part] for part in _COMMON if part in definition}
+        definition = definition | parts | {"kind": kind}
+    return definition
+
+
+def _text_of(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid(f"{file} is not UTF-8 text.") from None
 
 
 def _definition_in(file: Path) -> dict[str, Any]:
@@ -147,7 +186,9 @@ def rescheduled(schedule: dict[str, Any], timing: dict[str, Any]) -> dict[str, A
 
 
 def _show_saved(job: dict[str, Any]) -> None:
-    say(f"Saved job {job['name']}. Its result is table {job['result']}.")
+    several = len(job["results"]) > 1
+    what = "results are tables" if several else "result is table"
+    say(f"Saved job {job['name']}. Its {what} {', '.join(job['results'])}.")
     if job["next_run_at"]:
         say(f"It next runs at {when(job['next_run_at'])}.")
 
@@ -158,6 +199,8 @@ def _line(job: dict[str, Any]) -> dict[str, Any]:
     if schedule:
         triggers.append(f"{schedule['cron'] or schedule['daily_at']} {schedule['timezone']}")
     return job | {
+        "algorithm": job.get("algorithm", f"({job['kind']})"),
+        "result": ", ".join(job["results"]),
         "schedule": "; ".join(triggers),
         "next run": "paused" if job["paused"] else when(job["next_run_at"]),
         "last run": last and status_of(last),

@@ -25,6 +25,10 @@ class Job:
     def result(self) -> Table:
         return Table(self._connection, self._graph_path, self.info()["result"])
 
+    def results(self) -> list[Table]:
+        """Every table that the job writes. `result` is the last."""
+        return [Table(self._connection, self._graph_path, name) for name in self.info()["results"]]
+
     def update(self, **fields: Any) -> Json:
         """Replace some fields of the definition, and keep the rest."""
         return self.replace(**self.info() | fields)
@@ -35,7 +39,7 @@ class Job:
         return cast(Json, self._connection.send("PUT", self._path, body))
 
     def delete(self) -> None:
-        """Delete the job and its result table."""
+        """Delete the job and its result tables."""
         self._connection.send("DELETE", self._path)
 
     def pause(self) -> Json:

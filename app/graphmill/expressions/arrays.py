@@ -7,7 +7,7 @@ from graphmill.parallel import Array
 
 
 def unpack(values: pa.Array) -> tuple[Array, Array | None]:
-    """The values, with times as integers and anything under a null; and which are valid, if not all."""
+    """The values, with times as integers; and a mask of the valid ones, unless all are."""
     valid = _bits(values, 0) if values.null_count else None
     if values.type == pa.bool_():
         return _bits(values, 1), valid

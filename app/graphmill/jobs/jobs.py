@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Extra, Field
 from sqlmodel import Session, col, select
 
+from graphmill.allowed_folder import AllowedFolder
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_graph, get_job, tables_of
@@ -34,7 +35,8 @@ class Job(JobFields, extra=Extra.allow):
     last_run: Run | None
 
 
-def create_job(store: Store, graph: str, definition: JobDefinition) -> Job:
+def create_job(store: Store, graph: str, definition: JobDefinition, limited: bool) -> Job:
+    """`limited` says that the caller's key reaches only some graphs."""
     with store.catalog.write() as transaction:
         graph_id = get_graph(transaction, graph).id
         named = JobRecord.graph_id == graph_id, JobRecord.name == definition.name
@@ -42,17 +44,19 @@ def create_job(store: Store, graph: str, definition: JobDefinition) -> Job:
             raise Conflict(f"Job '{definition.name}' exists. Update it, or choose another name.")
         job = JobRecord(graph_id=graph_id, name=definition.name, definition={})
         transaction.add(job)
-        _save(store, transaction, job, definition)
+        _save(store, transaction, job, definition, graph if limited else None)
         audit.record(transaction, "job.created", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
 
-def update_job(store: Store, graph: str, name: str, definition: JobDefinition) -> Job:
+def update_job(
+    store: Store, graph: str, name: str, definition: JobDefinition, limited: bool
+) -> Job:
     if definition.name != name:
         raise Invalid(f"The definition is named '{definition.name}', but a job's name is fixed.")
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
-        _save(store, transaction, job, definition)
+        _save(store, transaction, job, definition, graph if limited else None)
         audit.record(transaction, "job.updated", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
@@ -118,11 +122,17 @@ def recheck_jobs(
 
 
 def _save(
-    store: Store, transaction: Transaction, job: JobRecord, definition: JobDefinition
+    store: Store,
+    transaction: Transaction,
+    job: JobRecord,
+    definition: JobDefinition,
+    only_graph: str | None,
 ) -> None:
     transaction.flush()
     tables = tables_of(transaction, job.graph_id)
     plan, before = _plan(store.settings, job, definition, tables), job.definition
+    for file in plan.files:
+        AllowedFolder.of(store.settings, only_graph).resolve(file)
     _provide_results(transaction, job, plan, tables)
     results = {"result": plan.result, "results": list(plan.outputs)}
     job.definition = definition.dict() | plan.filled | results

@@ -7,9 +7,10 @@ from pydantic import BaseModel
 
 from graphmill.jobs.algorithms import AlgorithmJob
 from graphmill.jobs.definition import JobDefinition
+from graphmill.jobs.transforms import TransformJob
 from graphmill.operators.variants import by_tag, read_variant
 
-AnyJob = AlgorithmJob
+AnyJob = AlgorithmJob | TransformJob
 KINDS: dict[str, type[JobDefinition]] = by_tag(AnyJob, "kind")
 
 

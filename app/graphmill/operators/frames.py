@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 import pyarrow as pa
 
+from graphmill.expressions.grouping import Groups
 from graphmill.parallel import Array
 from graphmill.storage.adjacency import Adjacency, sort_edges, stack
 from graphmill.storage.building import take_values
@@ -39,17 +40,24 @@ class Links:
         rows = np.arange(len(self.outgoing), dtype=np.uint32)
         return replace(self.outgoing, weights=rows).transposed()
 
+    @property
+    def rows_in(self) -> Array:
+        """The rows in the order of the in-lists."""
+        assert self.turned.weights is not None
+        return self.turned.weights
+
     @cached_property
     def sources(self) -> Array:
         return self.outgoing.owners()
 
+    def in_degrees(self) -> Array:
+        if self.known_incoming is None:
+            return Groups(self.outgoing.neighbors, self.outgoing.vertex_count).sizes()
+        return self.incoming.degrees()
+
     def ends(self) -> Array:
         """A mask of the vertices that have an edge."""
-        used: Array = self.outgoing.degrees() > 0
-        if self.known_incoming is None:
-            used[self.outgoing.neighbors] = True
-        else:
-            used |= self.incoming.degrees() > 0
+        used: Array = (self.outgoing.degrees() > 0) | (self.in_degrees() > 0)
         return used
 
 
@@ -70,6 +78,7 @@ class Frame:
         """`rows` is the vertices' positions, the edges, or the number of plain rows."""
         self.layout, self.keys, self.rows = layout, keys, rows
         self._readers = {column.name: cache(readers[column.name]) for column in layout.columns}
+        self._rows_at: dict[tuple[str, Frame], Array] = {}
 
     @classmethod
     def of(cls, layout: Layout, keys: KeyIndex, fields: Mapping[str, pa.Array]) -> "Frame":
@@ -77,7 +86,14 @@ class Frame:
         readers = {name: partial(fields.__getitem__, name) for name in fields}
         if layout.shape == "rows":
             return cls(layout, keys, max(map(len, fields.values()), default=0), readers)
-        ends = [fields[name].to_numpy().astype(np.uint32, copy=False) for name in layout.id_fields]
+        return cls.sorting(layout, keys, readers)
+
+    @classmethod
+    def sorting(cls, layout: Layout, keys: KeyIndex, readers: Mapping[str, Reader]) -> "Frame":
+        """As `of`, for vertices or edges whose columns are not read yet."""
+        ends = [
+            readers[name]().to_numpy().astype(np.uint32, copy=False) for name in layout.id_fields
+        ]
         if layout.shape == "edges":
             outgoing, order = sort_edges(ends[0], ends[1], len(keys), unique=False)
             return cls(layout, keys, Links(outgoing), taking(readers, lambda: order))
@@ -109,6 +125,10 @@ class Frame:
     def readers(self) -> dict[str, Reader]:
         return dict(self._readers)
 
+    @property
+    def columns(self) -> dict[Column, Reader]:
+        return {column: self._readers[column.name] for column in self.layout.columns}
+
     def column(self, name: str) -> pa.Array:
         if name not in self.layout.id_fields:
             return self._readers[name]()
@@ -125,6 +145,12 @@ class Frame:
     def rows_of(self, positions: Array) -> Array:
         """The row of each of these vertices, all of which have one."""
         return positions if len(self) == len(self.keys) else gather(self._ranks, positions)
+
+    def rows_at(self, end: str, vertices: "Frame") -> Array:
+        """For each edge, the row among `vertices` of its `src` or `dst`."""
+        if (end, vertices) not in self._rows_at:
+            self._rows_at[end, vertices] = vertices.rows_of(self.column(end).to_numpy())
+        return self._rows_at[end, vertices]
 
     def filtered(self, keep: Array) -> "Frame":
         if keep.all():

@@ -13,9 +13,12 @@ from graphmill.tables.snapshot import Snapshot
 
 
 def field_of(table: Snapshot, name: str) -> Column:
+    """A field that can be compared and sorted."""
     if name not in table.fields:
         raise Invalid(f"'{table.name}' has no field {quoted(name)}. {choices(name, table.fields)}")
-    return table.fields[name]
+    if (column := table.fields[name]).is_nested:
+        raise Invalid(f"'{name}' is a {column.type}, which cannot be compared or sorted.")
+    return column
 
 
 def typed_value(table: Snapshot, name: str, term: Any) -> Any:

@@ -51,7 +51,7 @@ def in_rank_order(
     table: Snapshot, segment: Segment, condition: Node | None, key: SortKey
 ) -> Candidates | None:
     """Rows in the order of one field, if that is stored, within the condition's bounds on it."""
-    if key.field == table.layout.id_fields[0] and key.descending:
+    if key.field in table.layout.id_fields[:1] and key.descending:
         last = len(segment) - 1
         return Candidates(len(segment), lambda start, stop: last - np.arange(start, stop))
     if key.field not in table.layout.ranked_columns:

@@ -1,5 +1,6 @@
 """Rows as JSON-ready dicts and as Arrow batches."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.datatypes import INT64_MAX
+from graphmill.expressions.arrays import truths
 from graphmill.formats.writing import as_text
 from graphmill.parallel import Array
 from graphmill.query.edges import read_column
@@ -43,6 +45,8 @@ def blank_row(table: Snapshot) -> Row:
 
 def json_values(values: pa.Array, unreachable: bool = False) -> list[Any]:
     """Python values for orjson, with times as text."""
+    if pa.types.is_nested(values.type):
+        return _nested_values(values)
     if pa.types.is_temporal(values.type):
         values = as_text(values)
     # pyarrow 8's to_pylist makes a scalar of each value first, and takes thirty times as long.
@@ -53,6 +57,20 @@ def json_values(values: pa.Array, unreachable: bool = False) -> list[Any]:
         present, plain = plain, np.full(len(values), None, object)
         plain[values.is_valid().to_numpy(zero_copy_only=False)] = present
     found: list[Any] = plain.tolist()
+    return found
+
+
+def _nested_values(values: pa.Array) -> list[Any]:
+    found: list[Any]
+    if pa.types.is_struct(values.type):
+        names = [member.name for member in values.type]
+        found = [dict(zip(names, row)) for row in zip(*map(json_values, values.flatten()))]
+    else:
+        bounds = values.offsets.to_numpy()
+        items, ends = json_values(values.values[bounds[0] : bounds[-1]]), bounds - bounds[0]
+        found = [items[start:stop] for start, stop in pairwise(ends.tolist())]
+    for place in np.flatnonzero(truths(values.is_null())).tolist():
+        found[place] = None
     return found
 
 

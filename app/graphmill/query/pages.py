@@ -79,7 +79,7 @@ class Reading:
 
     def at_vertex(self, key: str, limit: int) -> Row | Page:
         """A vertex's row or, in an edge table, a page of its edges."""
-        if self.table.layout.shape == "edges":
+        if self._has_edges():
             return self._out_edges(key, limit)
         row = find_row(self.table, key)
         if row is None:
@@ -87,9 +87,18 @@ class Reading:
         return row
 
     def lookup(self, keys: list[Any], limit: int) -> bytes:
-        if self.table.layout.shape == "edges":
+        if self._has_edges():
             return lookup_edges_json(self.table, keys, limit, self.deadline)
         return lookup_json(self.table, keys)
+
+    def _has_edges(self) -> bool:
+        """Or else vertices: a read by id needs the one or the other."""
+        if self.table.layout.shape == "rows":
+            raise Invalid(
+                f"'{self.table.name}' holds plain rows, which have no id to look up. Read its rows "
+                "with match=column:value, or a filter."
+            )
+        return self.table.layout.shape == "edges"
 
     def _out_edges(self, key: str, limit: int) -> Page:
         """The page's cursor also continues `match=src:ID` in the same order."""

@@ -78,6 +78,9 @@ def lookup_json(table: Snapshot, keys: list[Any]) -> bytes:
     if rows is None:
         ids = _full_ids(keys, labels_of(table))
         rows = table.find(id_array(ids))
+    if any(column.is_nested for column in table.layout.columns):
+        found = iter(json_rows(table, rows[rows >= 0]))
+        return _answer(table, data=[next(found) if row >= 0 else None for row in rows.tolist()])
     return b"".join([b'{"data":[', json_items(table, rows, ids), b"],", _answer(table)[1:]])
 
 
@@ -149,7 +152,7 @@ def _cell_reader(segment: Segment, column: Column) -> Callable[[int], Any]:
     if values is not None and column.type == "id":
         id_at, position = segment.keys.id_at, values.to_numpy().item
         return lambda row: id_at(position(row))
-    if values is not None and not pa.types.is_temporal(values.type):
+    if values is not None and not (pa.types.is_temporal(values.type) or column.is_nested):
         narrowed = column.type == "int64" and pa.types.is_integer(values.type)
         if narrowed or values.type == column.arrow_type:
             read = _stored_reader(values)

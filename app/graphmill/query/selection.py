@@ -97,7 +97,7 @@ class Selection:
         listed = in_row_order(self.table, segment, self.condition)
         if not order:
             return _Walk(listed, number)
-        if order[0] == ties[0]:
+        if order[:1] == ties[:1]:
             return _Walk(listed, number, True, order[: len(ties)] == ties[: len(order)])
         ranked = in_rank_order(self.table, segment, self.condition, order[0])
         if ranked is None or (listed.size < ranked.size and is_sparse(listed.size, ranked.size)):

@@ -31,7 +31,7 @@ def read_field(segment: Segment, column: Column, rows: Array | None = None) -> p
 
 def read_positions(segment: Segment, name: str, rows: Array | None = None) -> Array:
     """An id field in these rows, or in all, as positions in the segment's keys."""
-    if name == "id":
+    if name == "id" and segment.plain_rows is None:
         return np.arange(len(segment), dtype=np.uint32) if rows is None else rows
     if segment.edges is not None and name == "src":
         return segment.edges.outgoing.owners(rows)

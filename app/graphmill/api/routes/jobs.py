@@ -5,6 +5,7 @@ from datetime import datetime
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from graphmill.access.keys import Principal
 from graphmill.api.routing import Json, from_query, get_store, new_router, reader, writer
 from graphmill.api.waiting import STARTED, WAIT, answer_started
 from graphmill.catalog.paging import Page, Paging
@@ -15,6 +16,7 @@ from graphmill.jobs.kinds import JobInput
 from graphmill.jobs.offers import Offer, list_offers
 from graphmill.jobs.schedules import SchedulePreview
 from graphmill.jobs.triggers import run_now
+from graphmill.operators.catalogue import Operator, list_operators
 from graphmill.runs.history import Run
 from graphmill.tables.store import Store
 
@@ -22,13 +24,17 @@ router = new_router("Jobs")
 
 _JOB = "/graphs/{graph}/jobs/{job}"
 _STORE, _PAGING = Depends(get_store), from_query(Paging)
-_READER, _WRITER = [Depends(reader)], [Depends(writer)]
+_AUTHOR = Depends(writer)
+_READER, _WRITER = [Depends(reader)], [_AUTHOR]
 
 
-@router.post("/graphs/{graph}/jobs", status_code=201, response_model=Job, dependencies=_WRITER)
-def create_job(graph: str, definition: JobInput, store: Store = _STORE) -> Response:
+@router.post("/graphs/{graph}/jobs", status_code=201, response_model=Job)
+def create_job(
+    graph: str, definition: JobInput, principal: Principal = _AUTHOR, store: Store = _STORE
+) -> Response:
     """Check and save a job, and create its result tables."""
-    return Json(jobs.create_job(store, graph, definition.__root__).dict(), 201)
+    limited = principal.graphs is not None
+    return Json(jobs.create_job(store, graph, definition.__root__, limited).dict(), 201)
 
 
 @router.get("/graphs/{graph}/jobs", response_model=Page[Job], dependencies=_READER)
@@ -43,10 +49,17 @@ def get_job(graph: str, job: str, store: Store = _STORE) -> Response:
     return Json(jobs.read_job(store, graph, job).dict())
 
 
-@router.put(_JOB, response_model=Job, dependencies=_WRITER)
-def update_job(graph: str, job: str, definition: JobInput, store: Store = _STORE) -> Response:
+@router.put(_JOB, response_model=Job)
+def update_job(
+    graph: str,
+    job: str,
+    definition: JobInput,
+    principal: Principal = _AUTHOR,
+    store: Store = _STORE,
+) -> Response:
     """Replace the definition. The result that is served stays until the next run."""
-    return Json(jobs.update_job(store, graph, job, definition.__root__).dict())
+    limited = principal.graphs is not None
+    return Json(jobs.update_job(store, graph, job, definition.__root__, limited).dict())
 
 
 @router.delete(_JOB, status_code=204, response_class=Response, dependencies=_WRITER)
@@ -93,6 +106,12 @@ def list_job_runs(
 def preview_schedule(preview: SchedulePreview) -> Response:
     """The next times, in UTC, at which a schedule would fire."""
     return Json({"data": preview.times()})
+
+
+@router.get("/operators", response_model=Page[Operator], dependencies=_READER)
+def get_operators() -> Response:
+    """Every operator that a transform's step can have, with the JSON Schema of the step."""
+    return Json({"data": list_operators(), "next_cursor": None})
 
 
 @router.get("/algorithms", response_model=Page[Offer], dependencies=_READER)

@@ -8,7 +8,7 @@ from functools import partial
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.expressions.syntax import Call, Column, Node
-from graphmill.query.conditions import all_of
+from graphmill.query.conditions import all_of, field_of
 from graphmill.query.dialect import moves, predicates, shaping
 from graphmill.query.dialect.scans import scan_table, scan_tables
 from graphmill.query.dialect.steps import Argument, Step, Word
@@ -188,7 +188,7 @@ class _Planner:
                 raise by.takes("a field, and Order.incr or Order.decr")
             field = self._by_field(elements, fields) or elements.id_fields[0]
             keys.append(SortKey(field, _DESCENDING[way or "asc"]))
-        keys = keys or [SortKey(elements.value or elements.id_fields[0])]
+        keys = keys or [SortKey(self._by_field(elements, None) or elements.id_fields[0])]
         if elements.scan is not None and all(key.field != "label" for key in keys):
             return self._rescan(elements, replace(elements.scan, order=tuple(keys)))
         return shaping.ordered(self._view, elements, keys)
@@ -196,8 +196,13 @@ class _Planner:
     def _by_field(self, elements: Elements, by: Step | None) -> str | None:
         """The field that a `by` names, or else the one that tells the elements apart, if any."""
         if by is not None and by.args:
-            return self._of_shape(elements).field(by.names(1, 1)[0])
-        return elements.value or ("id" if elements.shape == "vertices" else None)
+            name: str | None = self._of_shape(elements).field(by.names(1, 1)[0])
+        else:
+            name = elements.value or ("id" if elements.shape == "vertices" else None)
+        for table in elements.tables:
+            if name in table.fields:
+                field_of(table, name)
+        return name
 
     def _dedup(self, stream: Stream, step: Step) -> Stream:
         step.no_arguments()

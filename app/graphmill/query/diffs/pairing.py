@@ -18,23 +18,28 @@ def pair_rows(old: Side, new: Side, columns: Sequence[ColumnPair]) -> tuple[Arra
     """The old row and the new row of each id, in id order, with -1 where a version has none.
 
     Parallel edges are a multiset: those with equal values cancel out and are not given, and the
-    rest of a pair's edges are matched in the order of their values.
+    rest of a pair's edges are matched in the order of their values. So are plain rows, but of
+    those the rest are only removed or added.
     """
     layouts = old.table.layout, new.table.layout
     undirected = not any(layout.directed for layout in layouts)
     before, after = parallel_map(lambda side: side.keyed_rows(undirected), (old, new))
-    if layouts[0].shape != layouts[1].shape:
+    shapes = {layout.shape for layout in layouts}
+    if shapes in ({"edges"}, {"rows"}) and columns:
+        before, after = _cancel_parallel(before, after, columns, shapes == {"rows"})
+    if len(shapes) > 1 or shapes == {"rows"}:
         before, after = (np.zeros_like(before[0]), before[1]), (np.ones_like(after[0]), after[1])
-    elif layouts[0].shape == "edges" and columns:
-        before, after = _cancel_parallel(before, after, columns)
     return _merge(*before, *after)
 
 
 def _cancel_parallel(
-    old: _Keyed, new: _Keyed, columns: Sequence[ColumnPair]
+    old: _Keyed, new: _Keyed, columns: Sequence[ColumnPair], every_row: bool
 ) -> tuple[_Keyed, _Keyed]:
-    old_places, new_places = _parallel_places(old[0], new[0])
-    if not len(old_places):
+    if every_row:
+        old_places, new_places = np.arange(len(old[0])), np.arange(len(new[0]))
+    else:
+        old_places, new_places = _parallel_places(old[0], new[0])
+    if not (len(old_places) and len(new_places)):
         return old, new
     old_rows, new_rows = old[1][old_places], new[1][new_places]
     words = np.concatenate([old[0][old_places], new[0][new_places]])

@@ -24,6 +24,10 @@ class _Part:
     rows: Array | None
     numbers: Array
 
+    @property
+    def size(self) -> int:
+        return len(self.segment if self.rows is None else self.rows)
+
 
 @dataclass(frozen=True)
 class Side:
@@ -42,7 +46,8 @@ class Side:
             ]
             if undirected and len(ends) == 2:
                 ends = [np.minimum(*ends), np.maximum(*ends)]
-            words = ends[0].astype(np.uint64)
+            # Plain rows have no id, so they are like parallel edges between one pair of vertices.
+            words = ends[0].astype(np.uint64) if ends else np.zeros(part.size, np.uint64)
             if len(ends) == 2:
                 words <<= np.uint64(32)
                 words |= ends[1]

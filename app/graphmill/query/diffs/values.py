@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.datatypes import INT64_MAX
+from graphmill.formats.writing import as_text
 from graphmill.parallel import Array
 from graphmill.query.diffs.sides import Side
 from graphmill.query.output import FAR
@@ -78,7 +79,8 @@ class ColumnPair:
                 return pa.array(side.vertices(self.name, rows))
             if self.name not in side.table.fields:
                 return pa.nulls(len(rows))
-            return side.table.column(self.name, rows)
+            values = side.table.column(self.name, rows)
+            return as_text(values) if pa.types.is_nested(values.type) else values
 
         old, new = read(self.old, old_rows), read(self.new, new_rows)
         return old, new
