@@ -1,5 +1,6 @@
 """Dry runs of imports."""
 
+import gzip
 import io
 
 import pyarrow as pa
@@ -60,3 +61,21 @@ def test_parquet_is_previewed_against_a_declared_table(graph):
 
 def test_a_body_past_the_limit_is_refused(graph):
     assert "partial=true" in refusal(preview(graph, bytes(65 << 20)), 413)
+
+
+@pytest.mark.parametrize(
+    "pack, options",
+    [
+        (gzip.compress, {"filename": "e.csv.gz"}),
+        (lambda data: data.decode().encode("utf-16"), {"encoding": "utf-16"}),
+    ],
+)
+def test_a_start_may_be_compressed_or_in_another_encoding(graph, pack, options):
+    text = "src,dst\n" + "".join(f"{n},{n * n}\n" for n in range(150_000))
+    found = answer(preview(graph, pack(text.encode())[:-1001], partial=True, **options))
+    assert (found["rows"][3], found["rejected"]) == ({"src": "3", "dst": "9"}, [])
+
+
+@pytest.mark.parametrize("filename", ["e.parquet", "e.zip"])
+def test_other_files_cannot_be_judged_by_their_start(graph, filename):
+    assert "by its start" in answer(preview(graph, "P", partial=True, filename=filename))["problem"]

@@ -41,8 +41,17 @@ def test_a_bad_value_is_named_with_its_row(load):
         load(parquet(src=[1] * 3, dst=[2] * 3, w=[1.0, 2.0, 2.5]), properties={"w": "int64"})
 
 
-def test_a_nested_column_must_be_left_out(load):
-    content = parquet(src=[1], dst=[2], tags=[["a"]])
+def test_lists_and_structs_become_json_text(load):
+    assert load(parquet(src=[1], dst=[2], at=[{"x": [0.5]}])).rows == [(1, 2, '{"x":[0.5]}')]
+    rows = load(parquet(src=[1] * 3, dst=[2] * 3, path=[["a", None], None, []])).rows
+    assert [row[2] for row in rows] == ['["a",null]', None, "[]"]
+
+
+@pytest.mark.parametrize(
+    "tags", [pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())), [[b"\xff"]], [b"\xff"]]
+)
+def test_a_column_with_no_spelling_as_text_must_be_left_out(load, tags):
+    content = parquet(src=[1], dst=[2], tags=tags)
     with pytest.raises(Invalid, match="column 'tags'.*exclude=tags"):
         load(content)
     assert load(content, columns=[]).rows == [(1, 2)]

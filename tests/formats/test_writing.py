@@ -5,11 +5,11 @@ from datetime import date, datetime, timezone
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from graphmill.datatypes import ARROW_TYPES
-from graphmill.formats.writing import write_batches
+from graphmill.formats.writing import MEDIA_TYPES, write_batches
 
 MOMENT = datetime(2022, 1, 31, 9, 30, 0, 5, timezone.utc)
 UNREACHABLE = pa.schema([pa.field("distance", pa.int64(), metadata={"null_as": str(2**63 - 1)})])
@@ -28,6 +28,31 @@ def test_an_export_imports_as_it_was(load, format):
     assert load(export(format, table), labels=["user"]).rows == [(7, *row) for row in rows]
 
 
+AWKWARD = st.text(' \t\r\n\0,;|"\\#%=<&_xN01é\uffff', min_size=1)
+KEYS = AWKWARD.filter(lambda key: key == key.strip(" \t"))
+
+
+@pytest.mark.parametrize("format", MEDIA_TYPES)
+@settings(derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck))
+@given(
+    rows=st.lists(st.tuples(KEYS, st.none() | AWKWARD, st.floats(-1e308, 1e308)), min_size=1),
+    width=st.integers(1, 3),
+)
+def test_any_export_imports_into_its_table_unchanged(load, format, rows, width):
+    types = dict([("id", "string"), ("note", "string"), ("w", "double")][:width])
+    records = [dict(zip(types, (f"user#{key}", *values))) for key, *values in rows]
+    table = pa.Table.from_pylist(records, pa.schema({n: ARROW_TYPES[t] for n, t in types.items()}))
+    declared = {"labels": ["user"], "key_type": types.pop("id"), "properties": types}
+    found = load(export(format, table), name=f"user.{format}", **declared).rows
+    assert found == [row[:width] for row in rows]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_whole_doubles_stay_doubles(load, format):
+    content = export(format, pa.table({"src": [1, 1], "dst": [2, 2], "w": [-3.0, 0.0]}))
+    assert load(content).reader.properties == {"w": "double"}
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.none() | st.text(), st.floats(allow_nan=False, allow_infinity=False))))
 def test_json_lines_hold_any_text_and_exact_doubles(rows):
@@ -42,6 +67,11 @@ def test_json_has_null_for_what_it_cannot_spell():
     assert export("jsonl", table) == (
         b'{"x":null,"at":"2022-01-31T09:30:00.000005Z"}\n{"x":null,"at":null}\n'
     )
+
+
+def test_structs_are_json_objects():
+    table = pa.table({"at": [{"x": 1, "y": "a"}, None, {"x": None, "y": "b"}]})
+    assert list(map(json.loads, export("jsonl", table).splitlines())) == table.to_pylist()
 
 
 def test_lists_are_json_arrays():

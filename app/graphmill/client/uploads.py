@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Union, cast
 
 from graphmill.client.connection import Connection, given
 from graphmill.client.downloads import OnBytes
+from graphmill.client.frames import as_arrow
 from graphmill.client.records import Json
 from graphmill.errors import Conflict, Invalid, quoted
 
@@ -142,23 +143,14 @@ def _as_tar(files: dict[str, Path]) -> Body:
 
 
 def _of_frame(frame: Any) -> Body:
-    """A pandas index becomes a column if it has a name."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    sink, kind = BytesIO(), type(frame).__name__
+    table, sink = as_arrow(frame), BytesIO()
     try:
-        if hasattr(frame, "reset_index"):
-            named = [name for name in frame.index.names if name not in (None, *frame.columns)]
-            frame = pa.Table.from_pandas(frame.reset_index(named or []), preserve_index=False)
-        elif isinstance(frame, pa.RecordBatch):
-            frame = pa.Table.from_batches([frame])
-        elif not isinstance(frame, pa.Table):
-            raise Invalid(f"A {kind} cannot be imported. Give a path, DataFrame or Arrow table.")
-        pq.write_table(frame, sink, version="2.6", use_dictionary=False)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
-        cause = "; ".join(map(str, error.args))
-        raise Invalid(f"This {kind} cannot be sent as a table: {cause}") from error
+        pq.write_table(table, sink, version="2.6", use_dictionary=False)
+    except pa.ArrowException as error:
+        raise Invalid(f"This table cannot be sent as Parquet: {error}") from error
     size = sink.tell()
     sink.seek(0)
     return Body("frame.parquet", size, _chunks(sink))

@@ -13,7 +13,7 @@ from graphmill.errors import Invalid, quoted
 from graphmill.formats.options import MAX_COLUMNS, InputFile
 from graphmill.formats.sources import Block, Faults, Layout, Result
 from graphmill.formats.values import TEXT, simplify
-from graphmill.formats.writing import as_text, csv_lines
+from graphmill.formats.writing import as_text, csv_lines, is_nested
 from graphmill.parallel import Array, parallel_map, thread_count
 
 _BLOCK_CELLS = 1 << 20
@@ -82,7 +82,17 @@ class Columnar(ABC):
         simple = {}
         for index, values in batch.columns.items():
             try:
-                simple[index] = simplify(values)
+                simple[index] = _as_property(values)
             except Invalid as error:
                 raise self.unreadable(index, str(error)) from error
         return _Block(simple, batch)
+
+
+def _as_property(values: pa.Array) -> pa.Array:
+    """A list or a struct becomes the JSON text that a CSV export has for it."""
+    if is_nested(kind := values.type):
+        try:
+            values = as_text(values)
+        except (pa.ArrowException, TypeError) as error:
+            raise Invalid(f"Values of type {kind} cannot be stored as a property.") from error
+    return simplify(values)

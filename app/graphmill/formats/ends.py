@@ -87,9 +87,11 @@ def find_ends(
     ends = [at if at is not None or not guessed else guessed[end] for end, at in enumerate(given)]
     if None in ends or len(set(ends)) < len(ends):
         otherwise = ", or kind=vertices" if target.labels_guessed and layout.header else ""
+        has = f"the columns {quoted(names)}" if layout.header else f"{len(names)} unnamed columns"
         raise Invalid(
-            f"{file.title} has the columns {quoted(names)}, and it is not clear which to take as "
-            f"{' and '.join(target.roles)}. Set {settings}, each to a column of its own{otherwise}."
+            f"{file.title} has {has}, and it is not clear which to take as "
+            f"{' and '.join(target.roles)}. Set {settings}, each to a column of its own, by "
+            f"name or by place from 1{otherwise}."
         )
     found = tuple(at for at in ends if at is not None)
     if target.labels_guessed and len(found) == 2 and (layout.header or marked):
@@ -98,7 +100,7 @@ def find_ends(
 
 
 def _marked_ends(headings: Sequence[Heading], target: Target) -> tuple[int, ...] | None:
-    roles = [heading.role or "" for heading in headings]
+    roles: list[str] = [heading.role or "" for heading in headings]
     return tuple(map(roles.index, target.roles)) if set(target.roles) <= set(roles) else None
 
 

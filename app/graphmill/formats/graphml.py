@@ -71,8 +71,8 @@ class _Reader:
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._characters
-        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_declaration
-        parser.AttlistDeclHandler = self._refuse_declaration
+        for event in ("EntityDecl", "SkippedEntity", "AttlistDecl"):
+            setattr(parser, f"{event}Handler", self._refuse_declaration)
 
     def read(self) -> list[Spooled]:
         try:

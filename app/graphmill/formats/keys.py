@@ -48,6 +48,12 @@ def integer_keys(keys: pa.Array) -> pa.Array | None:
     return None if numbers.null_count else numbers
 
 
+def odd_key(keys: pa.Array) -> str | None:
+    """Among keys that are mostly integers, the first that is not one."""
+    odd = keys.filter(plain_integers(keys).is_null()) if keys.type == TEXT else ()
+    return str(odd[0]) if 0 < 3 * len(odd) <= len(keys) else None
+
+
 def string_keys(keys: pa.Array) -> pa.Array:
     if keys.type == pa.float64():
         return pc.coalesce(as_text(read(keys, "int64", Spelling())), as_text(keys))

@@ -24,6 +24,7 @@ from graphmill.formats.inference import (
 from graphmill.formats.keys import (
     integer_keys,
     keys_in,
+    odd_key,
     refuse_formatted,
     refuse_rounded,
     shared_label,
@@ -142,6 +143,8 @@ class Loader:
             integers = integer_keys(keys if bare is None else bare) is not None
             if not integers and not self._target.declared_key_type(end):
                 refuse_rounded(self._place(self.columns.ends[end]), keys)
+                if not self._typed:
+                    refuse_formatted(self._place(self.columns.ends[end]), keys)
             evidence.keys[end].add(KeyForm(bare is not None, integers))
         if self._target.properties is None:
             for name, at in self.columns.properties.items():
@@ -231,10 +234,10 @@ class Loader:
         """Refuses keys that can be read two ways, and gives notes on those that may surprise."""
         strangers = []
         for role, end, at in zip(("source", "target"), self._target.ends, self.columns.ends):
-            keys = keys_in(sample, at, True).drop_null()
-            if not end.key_type and not self._typed:
-                refuse_formatted(self._place(at), keys)
-            label = shared_label(keys) if self.columns.names[at] in RESERVED_COLUMNS else None
+            keys, name = keys_in(sample, at, True).drop_null(), self.columns.names[at]
+            if not end.key_type and (odd := odd_key(keys)):
+                yield f"Keys in {quoted(name)} are text because of {quoted(odd)}."
+            label = shared_label(keys) if name in RESERVED_COLUMNS else None
             if label not in (None, end.label):
                 strangers.append(f"{role}={label}")
                 yield f"The keys keep their '{label}#', since their label is '{end.label}'."

@@ -24,7 +24,7 @@ _MATRIX_TOP = re.compile(
     rb"(?P<rows>\d{1,18})[ \t]+(?P<columns>\d{1,18})[ \t]+(?P<edges>\d{1,18})[ \t]*(?:\r\n?|\n|\Z)"
 )
 _ENDS = [Heading("src", "src"), Heading("dst", "dst")]
-_VALUES = {
+_VALUES: dict[str, list[Heading]] = {
     "pattern": [],
     "integer": [Heading("weight", type="int64")],
     "real": [Heading("weight", type="double")],

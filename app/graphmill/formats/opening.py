@@ -59,6 +59,8 @@ _UNREADABLE = {
     rb"PK\x03\x04": "is a zip archive or a workbook. Give it a filename= with .zip or .xlsx.",
     rb"\xd0\xcf\x11\xe0": "is an old or encrypted workbook. Save it as plain xlsx, or as CSV.",
     rb"\s*\[\s*[{\[]": "is a JSON list. Write one object on each line.",
+    rb'\s*\{(\s*\n|("directed"[^\n]*)?"nodes": ?\[\{)': "is one JSON document. Save it as GraphML.",
+    rb"\S+ \S+ \{'": "has NetworkX's dictionaries. Name the attributes: data=['weight'].",
     rb"\*(?i:vertices|network) ": "is a Pajek file. Save it as GraphML or CSV.",
     rb"(Creator[^\n]*\s+)?graph\s*\[": "is a GML file. Save it as GraphML or CSV.",
     rb"(strict )?(di)?graph [^\n,;]*\{": "is a DOT file. Save it as GraphML or CSV.",
@@ -119,7 +121,9 @@ def _document(file: InputFile, format: str | None, options: ReadOptions, room: S
     if format in ("mtx", "dimacs"):
         find = matrix_layout if format == "mtx" else dimacs_layout
         edges = DelimitedFile(file, lambda head, _: find(head, file))
-        vertices = partial(NumberedVertices, file, edges.layout, room.max_bytes)
+        vertices: Callable[[], Source] = partial(
+            NumberedVertices, file, edges.layout, room.max_bytes
+        )
         return Document(file, lambda target: edges if target.ends[1:] else vertices(), True)
     if format == "jsonl":
         source: Source = open_json_lines(file, room)
@@ -169,12 +173,13 @@ def _unpacked(file: InputFile, scratch: Scratch) -> tuple[InputFile, PurePath]:
 
 
 def _unpack(file: InputFile, codec: str) -> Iterator[bytes]:
+    chunk = None
     with pa.input_stream(str(file.path), compression=codec) as stream:
         try:
-            chunks = chunks_of(stream)
-            yield from islice(chunks, _SAMPLE_CHUNKS) if file.partial else chunks
+            for chunk in islice(chunks_of(stream), _SAMPLE_CHUNKS if file.partial else None):
+                yield chunk
         except (OSError, pa.ArrowException) as error:
-            if file.partial and stream.tell():
+            if file.partial and chunk:
                 return
             raise Invalid(
                 f"{file.title} is not whole {codec} data ({error}). Send it again, or correct "

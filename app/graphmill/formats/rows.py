@@ -37,7 +37,7 @@ class RowReader:
         self._loaders = [Loader(source, target, options) for source in sources]
         self._loaded = self._empty_ends = self._bad_rows = 0
         self._choose_types()
-        self._sampled = self.properties
+        self._sampled, self._sampled_keys = self.properties, self.key_types
         if target.directed is None and len({loader.undirected for loader in self._loaders}) > 1:
             raise Invalid(
                 "Some of the files say that their edges are undirected, and others do not. Set "
@@ -95,6 +95,9 @@ class RowReader:
     def _notes(self) -> Iterator[str]:
         for loader in self._loaders:
             yield from loader.notes(self.properties)
+        for end, sampled, final in zip(self._target.ends, self._sampled_keys, self.key_types):
+            if sampled != final:
+                yield f"The keys of '{end.label}' begin as integers, but some later ones are text."
         for name, type in self.properties.items():
             if type == "string" and (first := self._sampled[name]) != "string":
                 yield f"Column {quoted(name)} begins as {first}, but has text later on."

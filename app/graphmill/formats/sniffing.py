@@ -21,6 +21,7 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?(?:\r\n?|\n)', re.IGNORECASE)
 # As SNAP and KONECT say it.
 _UNDIRECTED = re.compile(rb"(?im)^(# *undirected graph|% *sym )")
 _LONE_KEY = re.compile(rb'(?i)"?(id|key)"?[\r\n]')
+_BIPARTITE = re.compile(rb"% *bip ")
 _ROWS = 100
 _TITLE_ROWS = 20
 _SEPARATOR_NAMES = {mark: name for name, mark in SEPARATORS.items()}
@@ -76,9 +77,15 @@ def sniff(
         while len(names) > max(used.max(initial=0), len(target.ends)) and not names[-1]:
             names.pop()
     skipped = len(LINE_END.findall(head, 0, top))
-    if len(target.ends) == 2 and _is_matrix(names, rows):
+    if len(target.ends) == 2 and not options.src and _is_matrix(names, rows):
         raise Invalid(
-            f"{file.title} looks like an adjacency matrix. Save it with a row for each edge."
+            f"{file.title} looks like an adjacency matrix. Save it with a row for each edge, or "
+            "set src= and dst=."
+        )
+    if target.labels_guessed and _BIPARTITE.match(head):
+        raise Invalid(
+            f"{file.title} says that it links two kinds of thing, whose keys must not mix. Name "
+            "their labels with source= and target=."
         )
     return (
         Layout(
@@ -95,7 +102,10 @@ def sniff(
 
 
 def _is_matrix(names: list[str], rows: list[_Row]) -> bool:
-    """Whether the columns are named for the rows."""
+    """Whether the columns are named for the rows or, with no names, make a square of numbers."""
+    if not any(names):
+        square = len(names) > 4 and len(rows) == min(len(names), _ROWS)
+        return square and all(NUMERIC.fullmatch(cell) for row in rows for cell in row.cells)
     firsts = [row.cells[0] for row in rows]
     return len(firsts) > 1 and names[1 : _ROWS // 2] == firsts[: _ROWS // 2 - 1]
 
@@ -176,6 +186,9 @@ def _find_header(
 def _is_header(rows: list[_Row], target: Target) -> bool | None:
     """Whether the first row names the others' columns; None if the signs are absent or clash."""
     first = rows[0].cells
+    # As pandas heads its row numbers and columns that have no names.
+    if len(first) > 2 and first == ["", *map(str, range(len(first) - 1))]:
+        return True
     below = [row.cells for row in rows[1:] if len(row.cells) >= len(first)]
     numeric = any(NUMERIC.fullmatch(cell) for cell in first)
     if all(NUMERIC.fullmatch(cell) for cell in first[: len(target.ends)]):

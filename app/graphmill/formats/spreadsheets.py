@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, cast
 
 SHEET_ROWS = 1 << 20
 # A spreadsheet rounds a number to this many digits.
@@ -38,7 +39,9 @@ class _Sink(io.RawIOBase):
 def workbook(header: bytes, sheets: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
     """A workbook of these sheets of `<row>` elements, each under the header's row."""
     sink, count = _Sink(), 0
-    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+    with zipfile.ZipFile(
+        cast(IO[bytes], sink), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as package:
         for rows in sheets:
             count += 1
             with package.open(f"xl/worksheets/sheet{count}.xml", "w") as sheet:

@@ -12,13 +12,13 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)( general)?:?|summe|gesamt\w*|å
 
 
 def is_units(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a first row has dashes or brackets, and no number, above columns of numbers."""
-    if not below or any(map(NUMERIC.fullmatch, row)) or not any(map(_UNIT.fullmatch, row)):
+    """Whether a first row has no number, but dashes, brackets or words above numbers."""
+    if not below or any(map(NUMERIC.fullmatch, row)):
         return False
     numbers = (all(map(NUMERIC.fullmatch, column)) for column in zip(*below))
-    return all(not cell or _UNIT.fullmatch(cell) for cell in row) or any(
-        cell and numeric for cell, numeric in zip(row, numbers)
-    )
+    misfits = sum(bool(cell) and numeric for cell, numeric in zip(row, numbers))
+    marks = sum(bool(_UNIT.fullmatch(cell)) for cell in row)
+    return misfits > 2 or marks > 0 and (misfits > 0 or marks == sum(map(bool, row)))
 
 
 def is_total(row: list[str], above: list[str]) -> bool:
@@ -27,4 +27,5 @@ def is_total(row: list[str], above: list[str]) -> bool:
     if len(filled) < 2 or not _TOTAL.fullmatch(row[filled[0]]) or len(above) != len(row):
         return False
     unlike = NUMERIC.fullmatch(above[filled[0]]) or any(a and not b for a, b in zip(above, row))
-    return bool(unlike) and all(NUMERIC.fullmatch(row[at]) for at in filled[1:])
+    sums = [row[at] for at in filled if not _TOTAL.fullmatch(row[at])]
+    return bool(unlike and sums) and all(map(NUMERIC.fullmatch, sums))

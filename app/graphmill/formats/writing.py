@@ -57,14 +57,15 @@ def write_batches(
                 if literal := (field.metadata or {}).get(b"exact"):
                     rounded = pc.equal(cells[at], as_text(pa.array([float(literal)]))[0])
                     cells[at] = pc.if_else(rounded, pa.scalar(literal.decode(), _TEXT), cells[at])
-            yield _bytes(csv_lines(cells) if format == "csv" else _json_lines(schema, cells))
+            lines = csv_lines(cells) if format == "csv" else _json_objects(schema, cells, "}\n")
+            yield _bytes(lines)
 
 
 def as_text(values: pa.Array) -> pa.Array:
     """Values as large strings that read back exactly. Times are ISO 8601, in UTC."""
     if pa.types.is_dictionary(values.type):
         return as_text(values.dictionary_decode())
-    if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+    if is_nested(values.type):
         return _json_cells(values)
     if pa.types.is_timestamp(values.type):
         # pyarrow 8 needs the system's zone files to spell a time that has a zone.
@@ -103,14 +104,12 @@ def _csv_cells(values: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(text, _NEEDS_QUOTES), enclosed, text)
 
 
-def _json_lines(schema: pa.Schema, cells: Sequence[pa.Array]) -> pa.Array:
+def _json_objects(fields: Iterable[pa.Field], cells: Sequence[pa.Array], end: str) -> pa.Array:
     parts: list[pa.Array | str] = []
-    for name, column in zip(schema.names, cells):
-        parts += [
-            f"{',' if parts else '{'}{orjson.dumps(name).decode()}:",
-            column.fill_null("null"),
-        ]
-    return concatenate(*parts, "}\n")
+    for field, column in zip(fields, cells):
+        name = orjson.dumps(field.name).decode()
+        parts += [f"{',' if parts else '{'}{name}:", column.fill_null("null")]
+    return concatenate(*parts, end)
 
 
 def _json_cells(values: pa.Array) -> pa.Array:
@@ -119,6 +118,9 @@ def _json_cells(values: pa.Array) -> pa.Array:
         lists = pa.LargeListArray.from_arrays(values.offsets.cast(pa.int64()), items)
         joined = concatenate("[", pc.binary_join(lists, pa.scalar(",", _TEXT)), "]")
         return pc.if_else(values.is_valid(), joined, None)
+    if pa.types.is_struct(values.type):
+        objects = _json_objects(values.type, list(map(_json_cells, values.flatten())), "}")
+        return pc.if_else(values.is_valid(), objects, None)
     text = _as_literal(values)
     if pa.types.is_floating(values.type):
         return pc.if_else(pc.is_finite(values), text, pa.scalar("null", _TEXT))
@@ -165,6 +167,11 @@ def _sheet_cells(values: pa.Array) -> pa.Array:
     limit = np.inf if pa.types.is_floating(values.type) else 10.0**spreadsheets.EXACT_DIGITS
     fits = pc.less(pc.abs(values.cast(pa.float64(), safe=False)), limit)
     return pc.if_else(fits, concatenate("<c><v>", text, "</v></c>"), cells)
+
+
+def is_nested(kind: pa.DataType) -> bool:
+    """Whether values are spelled as JSON. Arrow's own test also passes maps and unions."""
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_struct(kind))
 
 
 def _is_bare(kind: pa.DataType) -> bool:
