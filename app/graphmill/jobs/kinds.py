@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 from graphmill.jobs.algorithms import AlgorithmJob
 from graphmill.jobs.definition import JobDefinition
+from graphmill.jobs.reasoning import RulesJob
 from graphmill.jobs.transforms import TransformJob
 from graphmill.operators.variants import by_tag, read_variant
 
-AnyJob = AlgorithmJob | TransformJob
+AnyJob = AlgorithmJob | TransformJob | RulesJob
 KINDS: dict[str, type[JobDefinition]] = by_tag(AnyJob, "kind")
 
 

@@ -1,0 +1,1 @@
+"""Programs of logical rules, from their text to the tables that they derive."""

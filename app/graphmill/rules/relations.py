@@ -1,0 +1,173 @@
+"""The facts of a predicate: columns of words that only grow, with hash indexes on some of them.
+
+Rows keep their numbers, so a recursion needs just two marks to tell them apart: rows below `OLD`
+were known before the last round, and those from there up to `NEW` were found in it. A better value
+for a group is a new row, which the one before it then points to.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+
+from graphmill.parallel import Array, kernel
+from graphmill.prefetching import prefetch
+from graphmill.rules.memory import BATCH, address, listed, words_at
+from graphmill.rules.slots import Slots, entry, holder, mixed, place_of, tag_of
+
+# The words of a relation's block. COLUMNS is a list of addresses.
+COUNT, CAPACITY, OLD, NEW, COLUMNS, SUCCESSORS = range(6)
+# The words of an index's block. It covers the first DONE rows, which have USED distinct keys.
+RELATION, KEYS, SLOTS, SHIFT, DONE, USED, EARLIER = range(7)
+# The words of a block of working space, each but the last the address of a column.
+TAGS, PLACES, MULTIPLIER = range(3)
+
+
+class Relation:
+    """It starts with distinct rows, which it never writes to. One that `merges` replaces rows."""
+
+    def __init__(self, columns: Sequence[Array], merges: bool = False) -> None:
+        self._columns, self.block = list(columns), np.zeros(SUCCESSORS + 1, np.int64)
+        self._successors = np.zeros(len(columns[0]), np.int64) if merges else None
+        self._indexes: dict[tuple[int, ...], Index] = {}
+        self.block[[COUNT, CAPACITY, OLD, NEW]] = len(columns[0])
+        self._point()
+
+    @classmethod
+    def empty(cls, width: int, merges: bool = False) -> "Relation":
+        return cls([np.empty(0, np.int64)] * width, merges)
+
+    def __len__(self) -> int:
+        return int(self.block[COUNT])
+
+    @property
+    def columns(self) -> list[Array]:
+        """The rows that have not been replaced."""
+        columns = [column[: len(self)] for column in self._columns]
+        if self._successors is None:
+            return columns
+        current = self._successors[: len(self)] == 0
+        return columns if current.all() else [column[current] for column in columns]
+
+    def index(self, keys: tuple[int, ...]) -> "Index":
+        """It takes in rows only when it is used."""
+        if keys not in self._indexes:
+            self._indexes[keys] = Index(self.block, keys, len(keys) < len(self._columns))
+            self._indexes[keys].point(self._columns)
+        return self._indexes[keys]
+
+    def end_round(self) -> None:
+        self.block[[OLD, NEW]] = self.block[[NEW, COUNT]]
+
+    def make_room(self, rows: int) -> None:
+        count = len(self)
+        if count + rows > self.block[CAPACITY]:
+            # Pages that are never written to take no memory, so growing in long strides is free.
+            self.block[CAPACITY] = capacity = max(4 * count, count + rows, 64)
+            for place, column in enumerate(self._columns):
+                self._columns[place] = _lengthened(column, count, capacity)
+            if self._successors is not None:
+                self._successors = _lengthened(self._successors, count, capacity)
+            self._point()
+
+    def _point(self) -> None:
+        self._addresses = listed(map(address, self._columns))
+        self.block[[COLUMNS, SUCCESSORS]] = address(self._addresses), address(self._successors)
+        for index in self._indexes.values():
+            index.point(self._columns)
+
+
+class Index:
+    """A slot has a key's latest row. Where keys repeat, each row has the one before it, or -1."""
+
+    def __init__(self, relation: Array, keys: tuple[int, ...], repeats: bool) -> None:
+        self._relation, self._keys, self._slots = relation, keys, Slots()
+        self._earlier = np.empty(0, np.int64) if repeats else None
+        self.block = np.zeros(EARLIER + 1, np.int64)
+        self.make_room(0)
+
+    def make_room(self, keys: int) -> None:
+        """For so many more keys."""
+        self._slots.make_room(self.block[USED] + keys)
+        self.block[[SLOTS, SHIFT]] = address(self._slots.cells), self._slots.shift
+
+    def point(self, columns: Sequence[Array]) -> None:
+        self._addresses = listed(address(columns[key]) for key in self._keys)
+        if self._earlier is not None:
+            self._earlier = _lengthened(self._earlier, self.block[DONE], len(columns[0]))
+        pointers = self._relation, self._addresses, self._earlier
+        self.block[[RELATION, KEYS, EARLIER]] = list(map(address, pointers))
+
+    @property
+    def behind(self) -> int:
+        """The rows that it would take in next."""
+        return int(min(self._relation[COUNT] - self.block[DONE], BATCH))
+
+
+def _lengthened(column: Array, used: int, length: int) -> Array:
+    longer = np.zeros(length, np.int64)
+    longer[:used] = column[:used]
+    return longer
+
+
+@kernel()
+def has_room(index: Any, keys: int) -> bool:
+    return bool(2 * (index[USED] + keys) <= 1 << (32 - index[SHIFT]))
+
+
+@kernel()
+def hash_rows(index: Any, keys: Any, start: int, size: int, work: Any) -> None:
+    """Leave the tag and the first slot of each row's key in the working space."""
+    tags, places = words_at(work[TAGS]), words_at(work[PLACES])
+    multiplier, shift = work[MULTIPLIER], index[SHIFT]
+    for i in range(size):
+        tags[i] = multiplier
+    for key in range(1, keys[0] + 1):
+        column = words_at(keys[key])
+        for i in range(size):
+            tags[i] = mixed(tags[i], column[start + i], multiplier)
+    for i in range(size):
+        tags[i] = tag_of(tags[i], multiplier)
+        places[i] = place_of(tags[i], shift)
+
+
+@kernel()
+def find_slot(index: Any, keys: Any, start: int, i: int, size: int, work: Any) -> int:
+    """After `hash_rows`, the slot that has the key of row `start + i`, or else is free for it."""
+    slots, stored, places = words_at(index[SLOTS]), words_at(index[KEYS]), words_at(work[PLACES])
+    prefetch(numba.carray(slots, 1), numba.carray(places, size), np.uint64(i))
+    tag, slot = words_at(work[TAGS])[i], places[i]
+    while slots[slot]:
+        row = holder(slots[slot])
+        if slots[slot] == entry(tag, row):
+            same = True
+            for key in range(1, keys[0] + 1):
+                same &= words_at(stored[key])[row] == words_at(keys[key])[start + i]
+            if same:
+                break
+        slot = (slot + 1) & ((1 << (32 - index[SHIFT])) - 1)
+    return slot  # type: ignore[no-any-return]
+
+
+@kernel()
+def enter(index: Any, slot: int, tag: int) -> None:
+    """Put the next row that the index lacks in its slot."""
+    slots, row = words_at(index[SLOTS]), index[DONE]
+    if index[EARLIER]:
+        words_at(index[EARLIER])[row] = holder(slots[slot])
+    index[USED] += slots[slot] == 0
+    slots[slot], index[DONE] = entry(tag, row), row + 1
+
+
+@kernel()
+def catch_up(index: Any, rows: int, work: Any) -> bool:
+    """Take in the first so many rows. False if the index must grow first."""
+    while index[DONE] < rows:
+        keys, start, size = words_at(index[KEYS]), index[DONE], min(rows - index[DONE], BATCH)
+        if not has_room(index, size):
+            return False
+        hash_rows(index, keys, start, size, work)
+        for i in range(size):
+            enter(index, find_slot(index, keys, start, i, size, work), words_at(work[TAGS])[i])
+    return True

@@ -1,0 +1,136 @@
+"""Random programs, judged by trying every match again and again until nothing changes."""
+
+import itertools
+import operator
+import random
+from collections import defaultdict
+
+import pytest
+
+from graphmill.errors import Invalid
+from graphmill.rules import assembly
+from tests.rules.reasoning import derive, facts, rows_of, run
+
+TESTS = {"<": operator.lt, "!=": operator.ne, "=": operator.eq, ">=": operator.ge}
+AGGREGATES = {"mmin": min, "mmax": max, "msum": sum}
+LAYERS = [["a", "b"], ["c", "d"], ["e", "f"], ["g"], ["h", "i"]]
+
+
+def random_rule(rng, head, widths, same, lower):
+    def argument(names):
+        return rng.choice([*names * 4, "_", rng.randrange(4)])
+
+    atoms = [
+        (name := rng.choice(same + lower), [argument("XYZW") for _ in range(widths[name])])
+        for _ in range(rng.randint(1, 3))
+    ]
+    bound = sorted({term for _, terms in atoms for term in terms} & set("XYZW"))
+    pick, rule = (lambda: rng.choice([*bound * 3, 1])), defaultdict(list, atoms=atoms)
+    if rng.random() < 0.3:
+        rule["sums"].append(("S", pick(), pick()))
+        bound.append("S")
+    if rng.random() < 0.4:
+        rule["tests"].append((pick(), rng.choice(list(TESTS)), pick()))
+    if rng.random() < 0.3:
+        name = rng.choice(lower)
+        rule["negations"].append((name, [argument(bound) for _ in range(widths[name])]))
+    rule["head"] = head, [pick() for _ in range(widths[head])]
+    return rule
+
+
+def spelled(rule, rng, aggregate):
+    def atom(name, terms):
+        return f"{name}({', '.join(map(str, terms))})"
+
+    body = [atom(*each) for each in rule["atoms"]] + [f"not {atom(*n)}" for n in rule["negations"]]
+    body += [f"{x} {test} {y}" for x, test, y in rule["tests"]]
+    body += [f"{name} = mod({x} + {y}, 5)" for name, x, y in rule["sums"]]
+    name, (*group, last) = rule["head"]
+    head = atom(name, [*group, f"{aggregate}({last})" if aggregate else last])
+    return f"{head} :- {', '.join(rng.sample(body, len(body)))}.\n"
+
+
+def extended(values, terms, fact):
+    values = dict(values)
+    for term, value in zip(terms, fact):
+        wanted = values.setdefault(term, value) if isinstance(term, str) else term
+        if term != "_" and wanted != value:
+            return None
+    return values
+
+
+def heads(rule, known):
+    """The head of every match, with repeats."""
+    matches = [{}]
+    for name, terms in rule["atoms"]:
+        tried = (extended(values, terms, fact) for values in matches for fact in known[name])
+        matches = [values for values in tried if values is not None]
+    for values in matches:
+        for name, x, y in rule["sums"]:
+            values[name] = (values.get(x, x) + values.get(y, y)) % 5
+        passes = all(TESTS[t](values.get(x, x), values.get(y, y)) for x, t, y in rule["tests"])
+        barred = (extended(values, terms, f) for n, terms in rule["negations"] for f in known[n])
+        if passes and all(found is None for found in barred):
+            yield tuple(values.get(term, term) for term in rule["head"][1])
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_random_program_gives_what_naive_evaluation_does(seed):
+    rng, known = random.Random(seed), defaultdict(set)
+    widths, text = {name: rng.randint(1, 3) for layer in LAYERS for name in layer}, ""
+    for name in LAYERS[0]:
+        known[name] = {tuple(rng.choices(range(5), k=widths[name])) for _ in range(9)}
+        text += facts(name, known[name])
+    for depth, layer in list(enumerate(LAYERS))[1:]:
+        lower = list(itertools.chain(*LAYERS[:depth]))
+        if len(layer) == 1:
+            rule, how = random_rule(rng, layer[0], widths, [], lower), rng.choice(list(AGGREGATES))
+            text, groups = text + spelled(rule, rng, how), defaultdict(list)
+            for *group, value in heads(rule, known):
+                groups[tuple(group)].append(value)
+            known[layer[0]] = {(*group, AGGREGATES[how](each)) for group, each in groups.items()}
+            continue
+        rules = [
+            random_rule(rng, name, widths, same, lower)
+            for name in layer
+            for same in ([], layer * 3, layer * 3)
+        ]
+        text += "".join(spelled(rule, rng, None) for rule in rules)
+        while new := {(r["head"][0], f) for r in rules for f in heads(r, known)} - {
+            (name, fact) for name in layer for fact in known[name]
+        }:
+            for name, fact in new:
+                known[name].add(fact)
+    frames, _ = run(text + "".join(f'@output("{name}").' for name in widths))
+    found = {name: rows_of(frame) for name, frame in frames.items()}
+    assert found == {name: sorted(known[name]) for name in widths}, text
+
+
+NUMBERS = {
+    "I": [0, 1, -1, 7, -7, 3, 2**53 + 1, 2**62, -(2**63), 2**63 - 1, 3037000500, None],
+    "D": [0.0, -0.5, 2.0, 7.0, 2.0**53, 1e308, -1e308, 5e-324, None],
+}
+FORMS = [f"X {mark} Y" for mark in ("+", "-", "*", "/", "<", "<=", "=", "!=", ">", ">=")]
+FORMS += ["least(X, Y)", "greatest(X, Y, 1)", "mod(X, Y)", "not X < Y or X > 1 and is_null(Y)"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_compiled_arithmetic_agrees_with_the_expression_language(form, monkeypatch):
+    def outcome(text):
+        try:
+            return derive(text)
+        except Invalid as error:
+            return error.message
+
+    rng = random.Random(form)
+    pairs = [rng.choice(NUMBERS[kind]) for _ in range(16) for kind in rng.choices("IID", k=2)]
+    rows = [
+        *zip(pairs[::2], pairs[1::2]),
+        (2**63 - 1, 1),
+        (-2, 2**63 - 1),
+        (2**53 + 1, 2.0**53),
+    ]
+    programs = [f"{facts('p', [row])} out({form}) :- p(X, Y)." for row in rows]
+    compiled = list(map(outcome, programs))
+    monkeypatch.setattr(assembly, "translate", lambda *_: None)
+    assert compiled == list(map(outcome, programs))
