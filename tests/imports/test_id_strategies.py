@@ -62,6 +62,13 @@ def test_user_ids_are_unique_whatever_the_strategy(load, option, value):
     assert "given to two vertices" in load.fault(twice, **{option: value})
 
 
+def test_repeated_edge_ids_can_be_left_out(load):
+    twice = FILES | {"e.csv": FILES["e.csv"].replace("8,", "7,")}
+    assert "exclude=" in load.fault(twice)
+    assert load(twice, exclude=["~id"])["summary"]["rows_loaded"] == 4
+    assert load.types("owns_person_account") == {}
+
+
 def test_generated_ids_follow_those_that_stay(graph, load, find):
     generated = {"vertex_ids": "AUTO_GENERATED", "edge_ids": "AUTO_GENERATED"}
     load(FILES, **generated)

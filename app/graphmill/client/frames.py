@@ -1,4 +1,4 @@
-"""A whole graph as Arrow tables: from Python objects and data frames, and back to data frames."""
+"""A whole graph on its way to the server: Python objects and data frames as Arrow files."""
 
 import re
 import tempfile
@@ -11,8 +11,7 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
 
-from graphmill.client.downloads import as_frame
-from graphmill.client.records import Json, TableInfo
+from graphmill.client.records import Json
 from graphmill.errors import Invalid, choices, quoted
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 Frames = Union["pd.DataFrame", Mapping[str, "pd.DataFrame"], None]
 # Tables by the names that the server's messages give them. Columns are marked as Neptune's are.
 Files = dict[str, "pa.Table"]
-Tables = Sequence[tuple[TableInfo, "pa.Table"]]
 
 
 class Elements:
@@ -96,47 +94,6 @@ def frame_files(kind: str, frames: Frames, ids: Mapping[str, str], labels: str) 
     return {f"{kind} {name}": marked(part) for name, part in parts}
 
 
-def with_ends(info: TableInfo, vertices: "pa.Table", edges: Tables) -> "pa.Table":
-    """A vertex table's rows, and a blank one for each vertex that only edges name."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    ends = [
-        chunk
-        for about, table in edges
-        for field, label in (("src", about["source"]), ("dst", about["target"]))
-        for chunk in (table[field].chunks if label == info["name"] else ())
-    ]
-    named = pc.unique(pa.chunked_array(ends, pa.large_string()))
-    ids = named.filter(pc.invert(pc.is_in(named, value_set=vertices["id"])))
-    blanks = [pa.nulls(len(ids), field.type) for field in vertices.schema]
-    return pa.concat_tables([vertices, pa.table([ids, *blanks[1:]], schema=vertices.schema)])
-
-
-def as_one_frame(tables: Tables, ids: Sequence[str]) -> "pd.DataFrame":
-    """The rows of some tables, each with its label, and null in the columns that it lacks."""
-    import pandas as pd
-    import pyarrow as pa
-
-    types = {field.name: field.type for _, table in tables for field in table.schema}
-    frames = []
-    for info, table in tables:
-        own = dict(zip(table.column_names, table.columns))
-        blank = {
-            name: pa.nulls(len(table), type) for name, type in types.items() if name not in own
-        }
-        frame = as_frame(pa.table(own | blank))
-        frame.insert(len(ids), "label", info["label"])
-        frames.append(frame)
-    clashes = {f.name for _, table in tables for f in table.schema if f.type != types[f.name]}
-    if clashes:
-        frames = [frame.astype(dict.fromkeys(clashes, object)) for frame in frames]
-    columns = list(dict.fromkeys([*ids, "label", *types]))
-    return (
-        pd.concat(frames, ignore_index=True)[columns] if frames else pd.DataFrame(columns=columns)
-    )
-
-
 @contextmanager
 def on_disk(files: Files) -> Iterator[list[Path]]:
     import pyarrow as pa
@@ -187,7 +144,7 @@ def _array(values: list[Any], name: str, label: str) -> "pa.Array":
 
 
 def _kind(type: type) -> str:
-    if issubclass(type, Real) and type is not bool:
+    if type is not bool and issubclass(type, Real):
         return "number"
     return next(
         (b.__name__ for b in (str, datetime) if issubclass(type, b)), type.__name__.rstrip("_")

@@ -5,16 +5,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from graphmill.client.builder import GraphBuilder, IdGeneration
 from graphmill.client.connection import Connection, child, escaped, given
+from graphmill.client.contents import Contents
 from graphmill.client.downloads import OnBytes
-from graphmill.client.frames import (
-    Files,
-    Frames,
-    Tables,
-    as_one_frame,
-    frame_files,
-    on_disk,
-    with_ends,
-)
+from graphmill.client.frames import Files, Frames, frame_files, on_disk
 from graphmill.client.jobs import Job
 from graphmill.client.networks import as_network, network_files
 from graphmill.client.records import Id, Json, Row, RunInfo, TableInfo, Written
@@ -22,7 +15,7 @@ from graphmill.client.runs import OnProgress, Run
 from graphmill.client.tables import Table
 from graphmill.client.transforms import Transform
 from graphmill.client.uploads import Source, upload
-from graphmill.errors import NotFound, choices, quoted
+from graphmill.errors import NotFound
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -122,8 +115,7 @@ class Graph:
         self, edge_sets: str | Sequence[str] | None = None
     ) -> tuple["pd.DataFrame", "pd.DataFrame"]:
         """The vertices and the edges: all, or the edges of some labels and the labels they join."""
-        vertices, edges = self._read(edge_sets)
-        return as_one_frame(vertices, ["id"]), as_one_frame(edges, ["src", "dst"])
+        return self._contents(edge_sets).frames()
 
     def to_networkx(
         self,
@@ -133,7 +125,7 @@ class Graph:
         create_using: Any = None,
     ) -> "nx.Graph":
         """As `to_pandas`, in a multigraph whose nodes are ids or, with `bare_keys`, keys."""
-        return as_network(*self._read(edge_sets), bare_keys, create_using)
+        return as_network(self._contents(edge_sets), bare_keys, create_using)
 
     def vertex(self, id: Id) -> Row:
         """By `label#key` or, with `KEYS_AS_IDS`, by its bare key."""
@@ -211,23 +203,11 @@ class Graph:
         with on_disk(files) as paths:
             return self.load(paths, **options)
 
-    def _read(self, edge_sets: str | Sequence[str] | None) -> tuple[Tables, Tables]:
+    def _contents(self, edge_sets: str | Sequence[str] | None) -> Contents:
         """The tables as of the moment at which they were listed."""
-        infos = self.tables()
-        vertices, edges = ([t for t in infos if t["kind"] == kind] for kind in ("vertex", "edge"))
-        if edge_sets is not None:
-            wanted = {edge_sets} if isinstance(edge_sets, str) else set(edge_sets)
-            known = {name for table in edges for name in (table["name"], table["label"])}
-            for name in sorted(wanted - known):
-                raise NotFound(f"The graph has no edges {quoted(name)}. {choices(name, known)}")
-            edges = [table for table in edges if wanted & {table["name"], table["label"]}]
-            joined = {label for table in edges for label in (table["source"], table["target"])}
-            vertices = [table for table in vertices if table["name"] in joined]
-        listed, links = (
-            [(info, self.table(info["name"]).at(info["version"]).to_arrow()) for info in side]
-            for side in (vertices, edges)
+        return Contents(
+            self.tables(), edge_sets, lambda t: self.table(t["name"]).at(t["version"]).to_arrow()
         )
-        return [(info, with_ends(info, rows, links)) for info, rows in listed], links
 
     def _has(self, job: Job) -> bool:
         try:

@@ -1,9 +1,11 @@
 """Graphs to and from NetworkX."""
 
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
-from graphmill.client.frames import Elements, Files, Tables
-from graphmill.client.records import Json, TableInfo
+from graphmill.client.contents import Contents, Fetched
+from graphmill.client.frames import Elements, Files
+from graphmill.client.records import Json
 from graphmill.errors import Invalid, quoted
 
 if TYPE_CHECKING:
@@ -25,48 +27,52 @@ def network_files(network: "nx.Graph", vertex_label: str, edge_label: str) -> Fi
     return vertices.files() | edges.files()
 
 
-def as_network(vertices: Tables, edges: Tables, bare_keys: bool, create_using: Any) -> "nx.Graph":
+def as_network(contents: Contents, bare_keys: bool, create_using: Any) -> "nx.Graph":
     """In a directed graph, an undirected edge becomes one each way."""
     import networkx as nx
-    import pyarrow.compute as pc
 
-    directed = any(info["directed"] for info, _ in edges) or not edges
+    directed = any(table.info["directed"] for table in contents.edges) or not contents.edges
     network = nx.empty_graph(0, create_using, nx.MultiDiGraph if directed else nx.MultiGraph)
-    numbered = {info["name"] for info, _ in vertices if info["key_type"] == "int64"}
-
-    def nodes(ids: "pa.ChunkedArray", label: str | None) -> list[Any]:
-        if bare_keys:
-            ids = pc.binary_replace_slice(ids, 0, len(f"{label}#"), "")
-        return _values(ids.cast("int64") if bare_keys and label in numbered else ids)
-
-    for info, table in vertices:
-        before = len(network)
-        network.add_nodes_from(zip(nodes(table["id"], info["name"]), _attributes(info, table)))
-        if len(network) < before + len(table):
-            raise Invalid(f"'{info['name']}' shares keys with another label. Leave out bare_keys.")
-    for info, table in edges:
-        src, dst = nodes(table["src"], info["source"]), nodes(table["dst"], info["target"])
-        rows = list(zip(src, dst, _attributes(info, table)))
-        if network.is_directed() and not info["directed"]:
+    nodes = {table.info["name"]: _nodes(table, bare_keys) for table in contents.vertices}
+    for table in contents.vertices:
+        label, before = table.info["name"], len(network)
+        network.add_nodes_from(zip(nodes[label], _attributes(table)))
+        if len(network) < before + len(table.rows):
+            raise Invalid(f"'{label}' shares keys with another label. Leave out bare_keys.")
+    for table in contents.edges:
+        src, dst = (nodes[label][table.ends[end]] for end, label in table.end_labels.items())
+        rows = list(zip(src, dst, _attributes(table)))
+        if network.is_directed() and not table.info["directed"]:
             rows += [(far, near, attributes) for near, far, attributes in rows if near != far]
         network.add_edges_from(rows)
     return network
 
 
-def _attributes(info: TableInfo, table: "pa.Table") -> list[Json]:
+def _nodes(vertices: Fetched, bare_keys: bool) -> Any:
+    """A NumPy array of Python's own integers or strings."""
+    import pyarrow.compute as pc
+
+    ids = vertices.rows["id"]
+    if bare_keys:
+        ids = pc.binary_replace_slice(ids, 0, len(vertices.info["name"]) + 1, "")
+        ids = ids.cast("int64") if vertices.info["key_type"] == "int64" else ids
+    return ids.to_numpy().astype(object)
+
+
+def _attributes(table: Fetched) -> list[Json]:
     """Nulls are left out."""
-    rows: list[Json] = [{"label": info["label"]} for _ in range(len(table))]
-    for name in table.column_names[len(info["id_fields"]) :]:
-        for row, value in zip(rows, _values(table[name])):
-            if value is not None:
-                row[name] = value
+    rows: list[Json] = [{"label": table.info["label"]} for _ in range(len(table.rows))]
+    for name, column in table.properties.items():
+        having = compress(rows, column.is_valid().to_numpy().tolist())
+        for row, value in zip(having, _values(column.drop_null())):
+            row[name] = value
     return rows
 
 
 def _values(column: "pa.ChunkedArray") -> list[Any]:
-    """pyarrow 8's `to_pylist` is many times slower than NumPy's, which has no nulls or zones."""
+    """pyarrow 8's `to_pylist` is many times slower than NumPy's, which has no time zones."""
     import pyarrow as pa
 
-    slow = column.null_count or pa.types.is_timestamp(column.type)
-    values: list[Any] = column.to_pylist() if slow else column.to_numpy().tolist()
+    zoned = pa.types.is_timestamp(column.type)
+    values: list[Any] = column.to_pylist() if zoned else column.to_numpy().tolist()
     return values

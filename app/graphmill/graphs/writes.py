@@ -99,11 +99,11 @@ class _Batch:
     def apply(self, writes: Writes) -> Written:
         for vertex in writes.delete_vertices:
             self._delete_vertex(vertex)
-        for edge in map(self._in_partition, writes.delete_edges):
-            self._delete_edge(edge)
+        for edge in writes.delete_edges:
+            self._delete_edge(self._in_partition(edge))
         for label, vertices in _by_label(writes.vertices).items():
             self._write_vertices(label, vertices)
-        for label, edges in _by_label(map(self._in_partition, writes.edges)).items():
+        for label, edges in _by_label(self._in_partition(e) for e in writes.edges).items():
             self._write_edges(label, edges)
         for label, changes in self._changes.items():
             if append_changes(self._store, self._transaction, self._tables[label], changes):

@@ -164,4 +164,4 @@ def _commit(
     publish_import(store, transaction, run, loaded)
 
 
-IMPORT = Handler(_prepare, _execute, _commit)
+IMPORT: Handler[Order | GraphOrder, Loaded | GraphLoaded] = Handler(_prepare, _execute, _commit)

@@ -50,9 +50,9 @@ def sort_files(
         spaces = {heading.role or "": heading.space for heading in own}
         others = dict.fromkeys({"key", "src", "dst", "columns", "exclude"} - {*target.roles})
         reading = options.reading.copy(update=others)
-        batch = Batch([], target, reading, frozenset(loose), list(map(spaces.get, target.roles)))
+        batch = Batch([], target, reading, frozenset(loose), [spaces.get(r) for r in target.roles])
         batches.setdefault(alike, batch).sources.append(source)
-    _require_named(options, names)
+    _require_named(options, names - {""})
     return list(batches.values())
 
 
@@ -100,10 +100,12 @@ def _headings(
     def marked(role: str) -> list[int]:
         return [at for at, heading in enumerate(own) if heading.role == role]
 
-    kept = range(len(own)) if options.columns is None else named(*options.columns)
-    kept = [at for at in kept if at not in named(*options.exclude or ())]
+    excluded = named(*options.exclude or ())
+    wanted = range(len(own)) if options.columns is None else named(*options.columns)
     headings = [
-        heading if at in kept or heading.role else replace(heading, role="ignored")
+        heading
+        if at not in excluded and (at in wanted or heading.role) or heading.role in target.roles
+        else replace(heading, role="ignored")
         for at, heading in enumerate(own)
     ]
     chosen = options.vertex_label if len(target.ends) == 1 else options.edge_label
@@ -115,7 +117,7 @@ def _headings(
         headings[at] = Heading(LABEL, type="string")
     if len(target.ends) == 2:
         plain = named("id") if options.edge_ids != "AUTO_GENERATED" else []
-        ids = marked("key") + named(EDGE_ID) + [at for at in plain if at in kept]
+        ids = [at for at in marked("key") + named(EDGE_ID) + plain if at not in excluded]
         ends = named(options.src or "~from", options.dst or "~to") + marked("src") + marked("dst")
         for at in [at for at in ids if at not in ends and own[at].role != "absent"][:1]:
             headings[at] = Heading(EDGE_ID, type=None if source.layout.typed else "string")
