@@ -124,7 +124,7 @@ def load_cluster(
         def batches() -> Iterator[list[Array]]:
             for number, piece in enumerate(graph.pieces):
                 stage("load", 0.1 + 0.1 * number / len(graph.pieces))
-                yield from _batches(piece, graph.weighted, directed)
+                yield from edge_batches(piece, graph.weighted, directed)
 
         rows = cluster.send("edges", pa.schema(fields), batches())
         cluster.partition_for(rows + graph.vertex_count)
@@ -132,7 +132,7 @@ def load_cluster(
         yield cluster
 
 
-def _batches(piece: Piece, weighted: bool, directed: bool) -> Iterator[list[Array]]:
+def edge_batches(piece: Piece, weighted: bool, directed: bool) -> Iterator[list[Array]]:
     edges = piece.edges
     for start in range(0, len(edges), _BATCH_ROWS):
         places = np.arange(start, min(start + _BATCH_ROWS, len(edges)))

@@ -10,18 +10,20 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from graphmill.engines.spark.failures import SparkFailed, explain
+from graphmill.errors import GraphmillError
 from graphmill.parallel import thread_count
 from graphmill.settings import Settings
 
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
+_EXIT_SECONDS = 5
 _OUTPUT_BYTES = 1 << 16
 # GraphX's plans nest more deeply with each round, and Spark walks them by recursion.
 _STACK = "-Xss64m"
@@ -67,7 +69,7 @@ def start_session(folder: Path) -> Iterator[Session]:
             "The spark engine is not installed on this worker. Install Java, and "
             "`pip install 'graphmill[spark]'`."
         )
-    from py4j.protocol import Py4JJavaError, Py4JNetworkError
+    from py4j.protocol import Py4JJavaError
 
     master = Settings().spark_master
     _require_answer(master)
@@ -75,12 +77,10 @@ def start_session(folder: Path) -> Iterator[Session]:
         try:
             session = _connect(jvm, master)
             yield session
-            _report_tasks(session)
+            _report_executors(session)
         except Py4JJavaError as error:
             _log.warning("Spark reported: %s", str(error)[:2000])
             raise explain(str(error)) from None
-        except (Py4JNetworkError, ConnectionError) as error:
-            raise _lost(folder) from error
 
 
 def _require_answer(master: str) -> None:
@@ -111,6 +111,7 @@ def _driver(master: str, folder: Path) -> Iterator[Any]:
         os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{512 * max(thread_count(), 2)}m")
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     conf = SparkConf(loadDefaults=False).setMaster(master).setAppName(f"graphmill {folder.name}")
+    before = os.times()
     with (folder / "driver.log").open("wb") as output:
         options = {"stdout": output, "stderr": subprocess.STDOUT, "cwd": folder}
         try:
@@ -119,9 +120,13 @@ def _driver(master: str, folder: Path) -> Iterator[Any]:
             raise _lost(folder) from None
     try:
         yield gateway.jvm
+    except Exception as error:
+        # py4j has many ways to fail once its JVM is gone.
+        if isinstance(error, GraphmillError) or _is_alive(gateway.proc):
+            raise
+        raise _lost(folder) from error
     finally:
         gateway.shutdown()
-        before = os.times()
         # A master ends the executors of a driver that is gone, and its files are all in `folder`.
         gateway.proc.kill()
         gateway.proc.communicate()
@@ -146,7 +151,10 @@ def _connect(jvm: Any, master: str) -> Session:
     return session
 
 
-def _report_tasks(session: Session) -> None:
+def _report_executors(session: Session) -> None:
+    memory = sum(each.memoryUsed() for each in session.executors()) / 2**20
+    disk = sum(each.diskUsed() for each in session.executors()) / 2**20
+    _log.info("Spark's cache holds %.0f MB in memory and %.0f MB on disk.", memory, disk)
     remote = [each for each in session.executors(active_only=False) if each.id() != "driver"]
     if remote:
         lost = sum(not each.isActive() for each in remote)
@@ -157,6 +165,12 @@ def _report_tasks(session: Session) -> None:
 def _report(who: str, seconds: float) -> None:
     """The run's log has the line, and its usage the seconds."""
     _log.info("%s took %.1f s of CPU.", who, seconds, extra={"cpu_seconds": seconds})
+
+
+def _is_alive(process: "subprocess.Popen[bytes]") -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_EXIT_SECONDS)
+    return process.returncode is None
 
 
 def _lost(folder: Path) -> SparkFailed:
