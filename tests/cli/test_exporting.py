@@ -1,6 +1,11 @@
-"""An export imports back as it was."""
+"""An export keeps every value, and imports back as it was."""
 
+from datetime import datetime, timezone
+
+import pyarrow as pa
 import pytest
+
+from graphmill.client.downloads import as_frame
 
 TYPES = {
     "n": "int64",
@@ -40,3 +45,8 @@ def test_an_edge_table_comes_back_with_its_ids_values_and_types(cli, graph, form
         column["name"]: column["type"] for column in graph.get("/tables/new").json()["columns"]
     }
     assert types == TYPES | ({"on": "string", "at": "string"} if format == "jsonl" else {})
+
+
+def test_a_time_past_pandas_range_reaches_a_data_frame():
+    never = datetime(9999, 1, 1, tzinfo=timezone.utc)
+    assert as_frame(pa.table({"until": [never, None]}))["until"].tolist() == [never, None]

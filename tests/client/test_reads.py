@@ -79,7 +79,7 @@ def test_an_export_takes_its_format_from_the_name(users, tmp_path):
     assert pq.read_table(tmp_path / "users.parquet")["id"].to_pylist() == ["user#0", "user#1"]
     assert saved.version == users.info()["version"]
     users.export(stream := io.BytesIO(), filter="score = 1")
-    assert stream.getvalue() == b"id,score,odd\nuser#2,1,false\n"
+    assert stream.getvalue() == b"id,score,odd\nuser#2,1.0,false\n"
     with pytest.raises(Invalid, match="tells no format"):
         users.export(tmp_path / "users.csv.gz")
 

@@ -79,7 +79,11 @@ def as_frame(table: "pa.Table") -> "pd.DataFrame":
     def series(column: "pa.ChunkedArray") -> Any:
         if column.null_count and column.type == pa.int64():
             return pd.Int64Dtype().__from_arrow__(column)
-        return column.to_pandas()
+        try:
+            return column.to_pandas()
+        except pa.ArrowInvalid:
+            # pandas counts nanoseconds, which reach only from 1677 to 2262.
+            return column.to_pandas(timestamp_as_object=True)
 
     return pd.DataFrame(dict(zip(table.column_names, map(series, table.columns))))
 
