@@ -14,6 +14,7 @@ from graphmill import olap
 from graphmill.olap import vertex_program
 from graphmill.olap.programs import Progress
 from graphmill.parallel import Array
+from graphmill.prefetching import prefetch
 from graphmill.projection.graph import Projection
 from graphmill.storage.adjacency import Adjacency
 from graphmill.storage.sorting import as_words, gather, sort_words
@@ -28,12 +29,14 @@ class Upward:
     """`ranks` and `order` turn positions into the numbers of `graph`, and back.
 
     The graph's out-lists are sorted. `out_arcs` and `in_arcs` tell for each edge whether one arc or
-    two join its ends. `degrees` counts distinct neighbours, by position.
+    two join its ends, and `places` where each in-edge is among the out-edges. `degrees` counts
+    distinct neighbours, by position.
     """
 
     graph: olap.Graph
     out_arcs: Array
     in_arcs: Array
+    places: Array
     ranks: Array
     order: Array
     degrees: Array
@@ -57,9 +60,13 @@ def orient(graph: Projection) -> Upward:
     given = ranks, offsets, marks, neighbors, arcs, degrees
     whole.process_vertex_in_range(_keep_lower, 0, count, *given, steps=4 * len(arcs))
     down = Adjacency(offsets, neighbors, arcs).filtered(arcs > 0)
-    up = down.transposed()
+    edges, places = np.arange(len(down), dtype=np.uint32), np.empty(len(down), np.uint32)
+    up = replace(down, weights=edges).transposed()
+    places[up.weights] = edges
     upward = olap.Graph(replace(up, weights=None), replace(down, weights=None))
-    return Upward(upward, up.weights, down.weights, ranks, order, degrees)
+    return Upward(
+        upward, gather(down.weights, up.weights), down.weights, places, ranks, order, degrees
+    )
 
 
 def count_at_corners(upward: Upward, by_arcs: bool, progress: Progress) -> Array:
@@ -67,7 +74,7 @@ def count_at_corners(upward: Upward, by_arcs: bool, progress: Progress) -> Array
     count = len(upward.order)
     totals = olap.PerThread(lambda: np.zeros(count, np.int64))
     arcs = (each if by_arcs else np.ones_like(each) for each in (upward.out_arcs, upward.in_arcs))
-    given = *arcs, upward.marks(), totals
+    given = *arcs, upward.places, upward.marks(), totals
     upward.graph.process_vertex_in_range(
         _count, 0, count, *given, steps=upward.steps, progress=progress
     )
@@ -78,7 +85,7 @@ def list_corners(upward: Upward, capacity: int, progress: Progress) -> list[Arra
     """The positions of each triangle's three corners. Past `capacity`, raises `OverflowError`."""
     rows = olap.ParallelVector(capacity)
     others = [np.empty(capacity, np.uint32) for _ in range(2)]
-    given = upward.marks(), rows, *others
+    given = upward.places, upward.marks(), rows, *others
     upward.graph.process_vertex_in_range(
         _list, 0, len(upward.order), *given, steps=upward.steps, progress=progress
     )
@@ -114,41 +121,57 @@ def _keep_lower(
     arcs[at] = 0
 
 
-@vertex_program("u1[], u1[], u4[]!, i8[]!")
+@olap.function
+def _edges_into(graph: olap.Graph, middle: int) -> range:
+    return range(np.uint64(graph.in_offsets[middle]), np.uint64(graph.in_offsets[middle + 1]))
+
+
+@olap.function
+def _places_after(graph: olap.Graph, places: Array, edge: int) -> range:
+    """The rest of the out-list that an in-edge is in: the edges to still higher vertices."""
+    stop = graph.out_offsets[graph.in_neighbors[edge] + 1]
+    return range(np.uint64(places[edge]) + np.uint64(1), np.uint64(stop))
+
+
+@vertex_program("u1[], u1[], u4[], u4[]!, i8[]!")
 def _count(
-    graph: olap.Graph, middle: int, out_arcs: Array, in_arcs: Array, marks: Array, totals: Array
+    graph: olap.Graph,
+    middle: int,
+    out_arcs: Array,
+    in_arcs: Array,
+    places: Array,
+    marks: Array,
+    totals: Array,
 ) -> None:
     """A mark's two low bits are the arcs between `middle` and that vertex. The rest is a count."""
-    higher, lower, at_middle = graph.out_edges(middle), graph.in_edges(middle), 0
+    higher, at_middle = graph.out_edges(middle), 0
     for i in range(len(higher)):
         marks[higher[i]] = out_arcs[graph.out_offsets[middle] + i]
-    for i in range(len(lower) if len(higher) else 0):
-        low, at_low, step = lower[i], 0, in_arcs[graph.in_offsets[middle] + i] << 2
-        place = np.uint64(graph.out_offsets[low + 1] - 1)
-        while graph.out_neighbors[place] != middle:
+    for edge in _edges_into(graph, middle):
+        prefetch(out_arcs, places, edge)
+        # The first three cache lines of a list.
+        for skipped in (0, 16, 32):
+            prefetch(graph.out_neighbors[skipped:], places, edge)
+        at_low, step = 0, in_arcs[edge] << 2
+        for place in _places_after(graph, places, edge):
             top = graph.out_neighbors[place]
             mark = marks[top]
             # Without a branch, since whether a vertex is marked cannot be predicted.
             at_middle += out_arcs[place] * (mark > 0)
             at_low += mark & 3
-            marks[top], place = mark + step * (mark > 0), place - np.uint64(1)
-        totals[low] += at_low
+            marks[top] = mark + step * (mark > 0)
+        totals[graph.in_neighbors[edge]] += at_low
     totals[middle] += at_middle
     for vertex in higher:
         totals[vertex] += marks[vertex] >> 2
         marks[vertex] = 0
 
 
-@olap.function
-def _above(graph: olap.Graph, low: int, middle: int) -> Array:
-    higher = graph.out_edges(low)
-    return higher[np.searchsorted(higher, middle) + 1 :]
-
-
-@vertex_program("u4[]!, ParallelVector, u4[]!, u4[]!")
+@vertex_program("u4[], u4[]!, ParallelVector, u4[]!, u4[]!")
 def _list(
     graph: olap.Graph,
     middle: int,
+    places: Array,
     marks: Array,
     rows: olap.ParallelVector,
     lows: Array,
@@ -157,15 +180,16 @@ def _list(
     higher, found = graph.out_edges(middle), 0
     for vertex in higher:
         marks[vertex] = 1
-    for low in graph.in_edges(middle):
-        for top in _above(graph, low, middle):
-            found += marks[top]
+    for edge in _edges_into(graph, middle):
+        for place in _places_after(graph, places, edge):
+            found += marks[graph.out_neighbors[place]]
     if found:
         row = rows.claim(found)
-        for low in graph.in_edges(middle):
-            for top in _above(graph, low, middle):
+        for edge in _edges_into(graph, middle):
+            for place in _places_after(graph, places, edge):
+                top = graph.out_neighbors[place]
                 if marks[top]:
-                    rows.cells[row], lows[row], tops[row] = middle, low, top
+                    rows.cells[row], lows[row], tops[row] = middle, graph.in_neighbors[edge], top
                     row += 1
     for vertex in higher:
         marks[vertex] = 0
