@@ -46,10 +46,10 @@ def _trials(workload: Workload) -> dict[float, list[_Trial]]:
     """By the share of the workload's edges that they run on."""
     both_ways, tol = {"direction": "undirected"}, script.TOLERANCE
     source = dict(zip(("sourceIdLabel", "sourceIdValue"), workload.source))
-    edges, ids = script.read_in_id_order(workload.resized(1 / 16))
+    edges, ids = script.read_in_id_order(workload.resized(1 / 8))
     landmarks = [f"user#{key}" for key in ids[script.landmarks(edges)]]
     return {
-        (1 / 16): [
+        (1 / 8): [
             _Trial("bfs", source),
             _Trial("scc"),
             _Trial("degree"),
@@ -62,13 +62,12 @@ def _trials(workload: Workload) -> dict[float, list[_Trial]]:
             _Trial("katz", {"alpha": script.KATZ_ALPHA, "tol": tol}, tolerance=1e-3),
             _Trial("landmark_distances", {"landmarks": landmarks}),
         ],
-        (1 / 256): [_Trial("betweenness"), _Trial("closeness"), _Trial("harmonic")],
+        (1 / 256): list(map(_Trial, ("betweenness", "closeness", "harmonic", "triangles"))),
         (1 / 1024): [
             _Trial("similar_vertices", {"topK": script.TOP_K, "maxDegree": 10**6}),
             _Trial("transitive_closure"),
             _Trial("all_shortest_paths", edge_set={"weight": "weight"}),
             _Trial("paths", {"visited": True}),
-            _Trial("triangles"),
         ],
     }
 
