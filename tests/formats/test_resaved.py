@@ -124,3 +124,11 @@ def test_keys_that_were_formatted_as_numbers_need_a_key_type(load, key):
 def test_the_report_says_why_numbers_stayed_text(load, cells, cause):
     result = load("src,dst,w\n" + "".join(f"1,2,{cell}\n" for cell in cells))
     assert result.reader.properties == {"w": "string"} and cause in result.report.notes[0]
+
+
+def test_a_line_that_counts_vertices_and_edges_is_not_taken_for_an_edge(load, small_blocks):
+    edges = "".join(f"{n} {n + 1}\n" for n in range(1, 20))
+    with pytest.raises(Invalid, match="numbers of vertices and edges, since 19 rows follow"):
+        load("20 19\n" + edges)
+    assert load("20 19\n" + edges, header=False).rows[0] == (20, 19)
+    assert len(load("20 18\n" + edges).rows) == len(load("2 19\n" + edges).rows) == 20

@@ -13,6 +13,7 @@ from graphmill.formats.loading import Evidence, Loader, Plan
 from graphmill.formats.options import ReadOptions, Target
 from graphmill.formats.report import FileReport, ReadReport, first_fault, record_rejects
 from graphmill.formats.sources import Source
+from graphmill.formats.strays import stated_edge_count
 
 Progress = Callable[[float], None]
 
@@ -56,7 +57,7 @@ class RowReader:
         self._rejected.unlink(missing_ok=True)
         plan = Plan(self.key_types, self.properties, self._unseen)
         for number, loader in enumerate(self._loaders):
-            source = loader.source
+            source, count, stated = loader.source, 0, None
             for loaded, line, share in source.scan(
                 loader.columns.used, partial(loader.load, plan=plan)
             ):
@@ -67,12 +68,21 @@ class RowReader:
                     raise first_fault(source, line, loaded.bad_rows)
                 if rejects := loaded.empty_ends + loaded.bad_rows:
                     record_rejects(self._rejected, source, line, rejects)
-                self._loaded += loaded.batch.num_rows
+                if not count and self._may_begin_with_counts(source):
+                    stated = stated_edge_count(loaded.batch)
+                count += loaded.batch.num_rows
                 self._empty_ends += sum(len(faults.lines) for faults in loaded.empty_ends)
                 self._bad_rows += sum(len(faults.lines) for faults in loaded.bad_rows)
                 progress((number + share) / len(self._loaders))
                 if loaded.batch.num_rows:
                     yield loaded.batch
+            self._loaded += count
+            if stated == count - 1:
+                raise Invalid(
+                    f"The first row of {quoted(source.file.name)} could be an edge, or the numbers "
+                    f"of vertices and edges, since {stated:,} rows follow. Set header=false to "
+                    "load it as an edge, or else remove it."
+                )
 
     def report(self) -> ReadReport:
         """The counts are those of the latest call of `batches`."""
@@ -91,6 +101,10 @@ class RowReader:
             renamed_columns={old: new for file in columns for old, new in file.renamed.items()},
             notes=list(dict.fromkeys(self._notes())),
         )
+
+    def _may_begin_with_counts(self, source: Source) -> bool:
+        headless = not source.layout.header and source.layout.format in ("csv", "tsv")
+        return headless and self._options.header is None and len(self._target.ends) == 2
 
     def _notes(self) -> Iterator[str]:
         for loader in self._loaders:

@@ -1,6 +1,9 @@
-"""Rows that people add to a table and that are not data: units under the header, and totals."""
+"""Rows that people add to a table and that are not data: units, totals and counts."""
 
 import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZeE]*")
 _KEEP = "Remove it, or set header=true to load it."
@@ -29,3 +32,13 @@ def is_total(row: list[str], above: list[str]) -> bool:
     unlike = NUMERIC.fullmatch(above[filled[0]]) or any(a and not b for a, b in zip(above, row))
     sums = [row[at] for at in filled if not _TOTAL.fullmatch(row[at])]
     return bool(unlike and sums) and all(map(NUMERIC.fullmatch, sums))
+
+
+def stated_edge_count(top: pa.RecordBatch) -> int | None:
+    """The number of edges that follow, if the first edge could be a line of "VERTICES EDGES"."""
+    ends = top.columns[:2]
+    if len(top) < 2 or any(keys.type != pa.int64() for keys in ends):
+        return None
+    vertices, edges = (keys[0].as_py() for keys in ends)
+    bounds = [bound for keys in ends for bound in pc.min_max(keys[1:]).as_py().values()]
+    return edges if 0 <= min(bounds) and max(bounds) <= vertices else None
