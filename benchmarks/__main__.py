@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
-from benchmarks.measures import catalogue, growth, lookups, runs, shapes, spark
+from benchmarks.measures import catalogue, growth, lookups, operators, rules, runs, shapes, spark
 from benchmarks.plan import Plan
 from benchmarks.results import Results, Row, progress
 
@@ -35,6 +35,8 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "append": (runs.large, _LARGE, "each job after a 1% append"),
     "small": (runs.small, ("small",), "a run beside the script as a process"),
     "catalogue": (catalogue.measure, ("social",), "each further algorithm, on parts of the graph"),
+    "operators": (operators.measure, ("social",), "table operators beside pandas"),
+    "rules": (rules.measure, ("social",), "recursive rules beside SQLite's recursive queries"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
     "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),

@@ -3,6 +3,7 @@
 import http.client
 import json
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ class Graph:
         workload.generate()
         self.send(Request("/api/v1/graphs", _config(name, workload)))
         for job in JOBS:
-            self.send(Request(f"{self._path}/jobs", _definition(job, workload)))
+            self.define(_definition(job, workload))
         self._idle_bytes = memory.anonymous_bytes(server.pid)
 
     def replace(self) -> memory.Cost:
@@ -68,6 +69,17 @@ class Graph:
         run = self.send(Request(f"{self._path}/jobs/{job.name}/runs?wait={_WAIT_SECONDS}", {}))
         self._finish(job.title, run)
         self.send(self.point(job, "#".join(self._workload.source)))
+
+    def define(self, job: dict[str, Any]) -> None:
+        self.send(Request(f"{self._path}/jobs", job))
+
+    def time_job(self, name: str) -> float:
+        """The seconds from the request until a row of the job's last result has been read."""
+        started = time.perf_counter()
+        run = self.send(Request(f"{self._path}/jobs/{name}/runs?wait={_WAIT_SECONDS}", {}))
+        self._finish(name, run)
+        self.send(Request(f"{self._path}/tables/{run['table']}/rows?limit=1"))
+        return time.perf_counter() - started
 
     def export(self, job: Job) -> pa.Table:
         answer = self._answer(Request(f"{self._result(job)}/export?format=arrow"))
