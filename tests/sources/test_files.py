@@ -245,7 +245,7 @@ def test_a_table_is_deleted_only_after_its_source(feed, folder):
     folder.put("1.csv", edges(1))
     feed.set("append", files=folder / "*.csv")
     feed.refresh()
-    assert "Delete the source first" in refusal(feed.graph.delete("/tables/knows"), 409)
+    assert "has a source" in refusal(feed.graph.delete("/tables/knows"), 409)
     answer(feed.graph.delete(feed.path))
     assert feed.sources() == [1]
     answer(feed.graph.delete("/tables/knows"))

@@ -30,7 +30,7 @@ def filled(text: str, day: date) -> str:
 def earliest_named(text: str, day: date) -> str | None:
     """What the placeholder that reaches furthest back becomes."""
     earliest = min(_PLACEHOLDER.finditer(text), key=lambda match: int(match[1] or 0), default=None)
-    return earliest and _written(earliest, day)
+    return _written(earliest, day) if earliest else None
 
 
 def days_from(first: date, last: date) -> list[date]:
