@@ -52,7 +52,7 @@ def test_results_are_published_together_and_read_like_any_table(loaded):
     assert loaded.row("hops_result", "user#4")["distance"] == 3
     assert "hops" in refusal(loaded.delete("/jobs/shape"), 409)
     assert "algorithm job" in refusal(
-        loaded.get("/tables/ties/explain", **{"from": 1, "to": 2}), 422
+        loaded.get("/tables/ties/explanation", source=1, target=2), 422
     )
 
 
@@ -140,7 +140,7 @@ def test_lists_are_served_exported_compared_and_erased(loaded):
 
     add_edge(loaded, 1)
     loaded.run("shape")
-    (change,) = answer(loaded.get("/tables/near/diff"))["data"]
+    (change,) = answer(loaded.get("/tables/near/diff/rows"))["data"]
     assert (change["id"], change["old_neighbors"]) == ("user#4", [])
     erased = answer(loaded.post("/erasures", {"ids": ["user#3"]}, wait=60))
     assert erased["status"] == "succeeded", erased["error"]

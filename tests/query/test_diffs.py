@@ -231,7 +231,8 @@ def test_unreachable_is_spelled_as_in_an_export_and_is_no_mover(type):
     assert pairs(diff.page([], 10)[0]) == spelled
     assert pairs(map(orjson.loads, exported("jsonl").splitlines())) == spelled
     cells = pairs(csv.DictReader(io.StringIO(exported("csv").decode())))
-    assert cells == [(str(FAR), "2"), ("3", str(FAR)), ("", str(FAR))]
+    two = "2" if type == "int64" else "2.0"
+    assert cells == [(str(FAR), two), ("3", str(FAR)), ("", str(FAR))]
     parquet = pq.read_table(io.BytesIO(exported("parquet"))).to_pylist()
     assert pairs(parquet) == [(None, 2), (3, None), (None, None)]
     assert diff.summary(10).movers["distance"].largest == []

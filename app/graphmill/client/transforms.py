@@ -28,7 +28,7 @@ class Transform:
         return f"Transform({self.name!r}, {[step['op'] for step in self.steps]})"
 
     def save(self, *, replace: bool = False, **fields: Any) -> Job:
-        """`fields` are a job's, such as `schedule`. With `replace`, a job of that name is redefined."""
+        """`fields` are a job's, such as `schedule`. `replace` redefines a job that exists."""
         return self._create_job(
             self.name, kind="transform", steps=self.steps, replace=replace, **fields
         )

@@ -36,6 +36,8 @@ class Compiler:
         if isinstance(node, Column):
             return self._column(node.name, in_aggregate)
         name = ALIASES.get(node.name.lower(), node.name.lower())
+        if name == "is null" and (nested := self._nested_column(node.args, in_aggregate)):
+            return Step("bool", lambda rows: rows.values[nested].is_null())
         if name in AGGREGATES and in_aggregate:
             raise Invalid(f"The aggregate '{name}' cannot stand inside another aggregate.")
         if node.distinct and (name not in AGGREGATES or not node.args):
@@ -55,12 +57,25 @@ class Compiler:
                 return step
             raise
 
-    def _column(self, name: str, in_aggregate: bool) -> Step:
+    def _read(self, name: str, in_aggregate: bool) -> pa.DataType:
         if name not in self._types:
             raise Invalid(f"Unknown column {quoted(name)}. {choices(name, self._types)}")
-        arrow_type = self.columns[name] = self._types[name]
+        self.columns[name] = self._types[name]
         if not in_aggregate:
             self.outside_aggregates.add(name)
+        return self._types[name]
+
+    def _nested_column(self, args: Sequence[Node], in_aggregate: bool) -> str | None:
+        """The name of a lone argument that is a list or a struct."""
+        if len(args) == 1 and isinstance(column := args[0], Column):
+            if pa.types.is_nested(self._read(column.name, in_aggregate)):
+                return column.name
+        return None
+
+    def _column(self, name: str, in_aggregate: bool) -> Step:
+        arrow_type = self._read(name, in_aggregate)
+        if pa.types.is_nested(arrow_type):
+            raise Invalid(f"{quoted(name)} is a list or a struct, so it takes only IS NULL.")
         if arrow_type == pa.null():
             return steps.literal(None)
         if arrow_type not in COLUMN_KINDS:

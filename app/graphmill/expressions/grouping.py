@@ -1,6 +1,7 @@
 """Aggregates. Each reduces the values of a column to one for each group of its rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,7 @@ class Groups:
     def of(self, rows: Array) -> "Groups":
         return Groups(self.codes[rows], self.count)
 
+    @cached_property
     def sizes(self) -> Array:
         return _sizes(self.codes, self.count)
 
@@ -42,25 +44,25 @@ def distinct(values: pa.Array, groups: Groups) -> tuple[pa.Array, Groups]:
 
 
 def count(values: pa.Array, groups: Groups) -> pa.Array:
-    return pa.array(groups.sizes())
+    return pa.array(groups.sizes)
 
 
 def sum_ints(values: pa.Array, groups: Groups) -> pa.Array:
-    totals, carries, seen = _add_ints(groups.codes, values.to_numpy(), groups.count)
+    totals, carries = _add_ints(groups.codes, values.to_numpy(), groups.count)
     for group in np.flatnonzero(carries)[:1]:
         total = int(carries[group]) * 2**64 + int(totals[group])
         raise ValueError(f"the total {total} overflows int64, so CAST the values AS double")
-    return pack(totals, seen, INT)
+    return pack(totals, groups.sizes > 0, INT)
 
 
 def sum_doubles(values: pa.Array, groups: Groups) -> pa.Array:
-    return pack(_totals(values.to_numpy(), groups), groups.sizes() > 0, DOUBLE)
+    return pack(_totals(values.to_numpy(), groups), groups.sizes > 0, DOUBLE)
 
 
 def mean(values: pa.Array, groups: Groups) -> pa.Array:
-    sizes = groups.sizes()
+    sizes = groups.sizes
     if values.type == INT:
-        totals, carries, _ = _add_ints(groups.codes, values.to_numpy(), groups.count)
+        totals, carries = _add_ints(groups.codes, values.to_numpy(), groups.count)
         sums = carries * 2.0**64 + totals
     else:
         sums = _totals(values.to_numpy(), groups)
@@ -68,7 +70,7 @@ def mean(values: pa.Array, groups: Groups) -> pa.Array:
 
 
 def variance(values: pa.Array, groups: Groups) -> pa.Array:
-    sizes, means = groups.sizes(), unpack(mean(values, groups))[0]
+    sizes, means = groups.sizes, unpack(mean(values, groups))[0]
     with np.errstate(invalid="ignore", over="ignore"):
         squares = _totals((values.to_numpy() - means[groups.codes]) ** 2, groups)
     return pack(squares / np.maximum(sizes - 1, 1), sizes > 1, DOUBLE)
@@ -79,7 +81,7 @@ def median(values: pa.Array, groups: Groups) -> pa.Array:
     numbers = values.to_numpy()
     rows = np.flatnonzero(~np.isnan(numbers))
     numbers, groups = numbers[rows], groups.of(rows)
-    ordered, sizes = np.append(numbers[np.lexsort((numbers, groups.codes))], 0), groups.sizes()
+    ordered, sizes = np.append(numbers[np.lexsort((numbers, groups.codes))], 0), groups.sizes
     starts = np.cumsum(sizes) - sizes
     low, high = ordered[starts + (sizes - 1) // 2], ordered[starts + sizes // 2]
     with np.errstate(invalid="ignore"):
@@ -100,14 +102,14 @@ def extreme(highest: bool, values: pa.Array, groups: Groups) -> pa.Array:
         best = np.full(groups.count, np.nan)
     else:
         best = np.full(groups.count, INT64_MIN if highest else INT64_MAX)
-    seen = _improve(groups.codes, numbers.astype(best.dtype, copy=False), highest, best)
-    return pack(best, seen, values.type)
+    _improve(groups.codes, numbers.astype(best.dtype, copy=False), highest, best)
+    return pack(best, groups.sizes > 0, values.type)
 
 
 def _totals(numbers: Array, groups: Groups) -> Array:
     totals = _add_doubles(groups.codes, numbers, groups.count)
     if not np.isfinite(totals).all():
-        excused = groups.of(~np.isfinite(numbers)).sizes() > 0
+        excused = groups.of(~np.isfinite(numbers)).sizes > 0
         if not (np.isfinite(totals) | excused).all():
             raise ValueError("the total overflows a double")
     return totals
@@ -122,17 +124,16 @@ def _sizes(codes: Array, count: int) -> Array:
 
 
 @kernel("u4[], i8[], i8")
-def _add_ints(codes: Array, values: Array, count: int) -> tuple[Array, Array, Array]:
+def _add_ints(codes: Array, values: Array, count: int) -> tuple[Array, Array]:
     """Sums that wrap, and how often each has: the true sum is `total + carry * 2^64`."""
     totals, carries = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    seen = np.zeros(count, np.bool_)
     for i in range(len(codes)):
         before, value = totals[codes[i]], values[i]
         after = np.int64(np.uint64(before) + np.uint64(value))
         if (before ^ after) & (value ^ after) < 0:
             carries[codes[i]] += 1 if value > 0 else -1
-        totals[codes[i]], seen[codes[i]] = after, True
-    return totals, carries, seen
+        totals[codes[i]] = after
+    return totals, carries
 
 
 @kernel("u4[], f8[], i8")
@@ -144,11 +145,8 @@ def _add_doubles(codes: Array, values: Array, count: int) -> Array:
 
 
 @kernel("u4[], i8[], b1, i8[]!", "u4[], f8[], b1, f8[]!")
-def _improve(codes: Array, values: Array, highest: bool, best: Array) -> Array:
-    seen = np.zeros(len(best), np.bool_)
+def _improve(codes: Array, values: Array, highest: bool, best: Array) -> None:
     for i in range(len(codes)):
         old, value = best[codes[i]], values[i]
         if old != old or (value > old if highest else value < old):
             best[codes[i]] = value
-        seen[codes[i]] = True
-    return seen

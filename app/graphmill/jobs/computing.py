@@ -156,4 +156,4 @@ def _memory(store: Store, run: RunRecord, order: _Order) -> int:
     return order.definition.estimate(tables, store.settings).memory_bytes
 
 
-JOB = ALGORITHM = Handler(_prepare, _execute, _commit, _memory)
+JOB = Handler(_prepare, _execute, _commit, _memory)

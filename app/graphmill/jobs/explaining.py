@@ -10,6 +10,7 @@ from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.catalog.models import RunRecord
 from graphmill.errors import Invalid
 from graphmill.jobs.algorithms import AlgorithmJob
+from graphmill.jobs.spark import require_explainable
 from graphmill.query.ids import full_id, labels_of
 from graphmill.tables.folders import FrozenTable
 from graphmill.tables.store import Store, manifest_under, served_manifest
@@ -52,4 +53,6 @@ def _explainer(store: Store, run_id: str, manifest: int) -> Explainer:
     if run.kind != "algorithm":
         raise Invalid(f"Only an algorithm job's result can be explained, not a {run.kind} job's.")
     tables = {table["name"]: FrozenTable(**table).open(store.folders) for table in run.inputs}
-    return Explainer(AlgorithmJob(**run.definition), tables, run.started_at)
+    definition = AlgorithmJob(**run.definition)
+    require_explainable(store.settings, definition, tables)
+    return Explainer(definition, tables, run.started_at)

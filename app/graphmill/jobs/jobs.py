@@ -103,7 +103,7 @@ def delete_job(store: Store, graph: str, name: str) -> None:
 def recheck_jobs(
     transaction: Transaction,
     graph_id: int,
-    settings: Settings | None = None,
+    settings: Settings,
     reading: Iterable[str] | None = None,
 ) -> None:
     """Refuse a change to the tables that would break a job; all jobs, or those that it reaches."""
@@ -112,7 +112,7 @@ def recheck_jobs(
     for job in jobs_in_order(transaction, graph_id):
         if reading is None or changed & job.uses.keys():
             try:
-                plan = _plan(settings or Settings(), job, read_definition(job.definition), tables)
+                plan = _plan(settings, job, read_definition(job.definition), tables)
             except Invalid as error:
                 raise Conflict(f"That would break job '{job.name}'. {error}") from None
             job.uses = plan.needs(job.definition["after"])

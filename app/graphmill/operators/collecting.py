@@ -32,7 +32,7 @@ class _Collect(TableStep):
             edges = both_ways(edges)
             return edges, edges.links.outgoing, None
         if self.direction == "in":
-            return edges, edges.links.turned, edges.links.rows_in
+            return edges, edges.links.incoming, edges.links.rows_in
         links, rows = from_both_ends(edges.links, loops_twice=True)
         return edges, links.outgoing, rows
 

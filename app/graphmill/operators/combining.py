@@ -1,7 +1,6 @@
 """Frames made from the rows of others: several as one, with more vertices, or with edges turned."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -84,19 +83,18 @@ def among(edges: Frame, vertices: Frame) -> Frame:
     """The edges whose ends both have a row."""
     if len(vertices) == len(vertices.keys):
         return edges
-    return edges.filtered(edges_within(edges.links.outgoing, vertices.members()))
+    return edges.filtered_by_ends(partial(edges_within, allowed=vertices.members()))
 
 
 def turned(edges: Frame) -> Frame:
     """Each edge the other way round."""
     links = edges.links
-    outgoing = replace(links.turned, weights=None) if edges.layout.columns else links.incoming
     readers = taking(edges.readers, lambda: links.rows_in)
-    return Frame(edges.layout, edges.keys, Links(outgoing, lambda: links.outgoing), readers)
+    return Frame(edges.layout, edges.keys, Links(links.incoming, lambda: links.outgoing), readers)
 
 
 def both_ways(edges: Frame) -> Frame:
-    """An undirected table as a directed one, in which a loop is one edge. Others stay as they are."""
+    """An undirected table as a directed one, in which a loop is one edge."""
     if edges.layout.directed:
         return edges
     links, rows = from_both_ends(edges.links, loops_twice=False)

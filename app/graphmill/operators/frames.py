@@ -1,14 +1,14 @@
 """Tables in memory. All the frames of a run number their vertices alike, so joins need no keys."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
 from graphmill.expressions.grouping import Groups
-from graphmill.parallel import Array
+from graphmill.parallel import Array, kernel
 from graphmill.storage.adjacency import Adjacency, sort_edges, stack
 from graphmill.storage.building import take_values
 from graphmill.storage.keys import KeyIndex, union
@@ -35,16 +35,9 @@ class Links:
         return (self.known_incoming or self.outgoing.transposed)()
 
     @cached_property
-    def turned(self) -> Adjacency:
-        """The in-lists, with each edge's row number as its weight."""
-        rows = np.arange(len(self.outgoing), dtype=np.uint32)
-        return replace(self.outgoing, weights=rows).transposed()
-
-    @property
     def rows_in(self) -> Array:
         """The rows in the order of the in-lists."""
-        assert self.turned.weights is not None
-        return self.turned.weights
+        return self.outgoing.transposed_places()
 
     @cached_property
     def sources(self) -> Array:
@@ -52,7 +45,7 @@ class Links:
 
     def in_degrees(self) -> Array:
         if self.known_incoming is None:
-            return Groups(self.outgoing.neighbors, self.outgoing.vertex_count).sizes()
+            return Groups(self.outgoing.neighbors, self.outgoing.vertex_count).sizes
         return self.incoming.degrees()
 
     def ends(self) -> Array:
@@ -159,6 +152,14 @@ class Frame:
         rows = Links(self.links.outgoing.filtered(keep)) if is_edges else self.ids[keep]
         return Frame(self.layout, self.keys, rows, taking(self._readers, partial(places, keep)))
 
+    def filtered_by_ends(self, keep: Callable[[Adjacency], Array]) -> "Frame":
+        """For a test that judges in-lists as it does out-lists, which saves sorting them anew."""
+        links, kept = self.links, self.filtered(keep(self.links.outgoing))
+        if kept is self or links.known_incoming is None:
+            return kept
+        both = Links(kept.links.outgoing, lambda: links.incoming.filtered(keep(links.incoming)))
+        return Frame(self.layout, self.keys, both, kept.readers)
+
     def with_columns(self, columns: Mapping[Column, Reader]) -> "Frame":
         """The same rows with other columns."""
         layout = self.layout.copy(update={"columns": tuple(columns)})
@@ -171,7 +172,8 @@ class Frame:
 
 
 def places(mask: Array) -> Array:
-    return np.flatnonzero(mask).astype(np.uint32)
+    """`np.flatnonzero` as uint32, in a fraction of its time on a mixed mask."""
+    return _places(mask, np.count_nonzero(mask))
 
 
 def ranks(mask: Array) -> Array:
@@ -227,6 +229,15 @@ def frame_over(segment: Segment, layout: Layout, keys: KeyIndex, moves: Array) -
         origin = segment if only_ends else None
         rows = Links(stack([(edges.outgoing, moves)], len(keys)), incoming, origin)
     return Frame(layout, keys, rows, {each.name: partial(read, each) for each in layout.columns})
+
+
+@kernel("b1[], i8")
+def _places(mask: Array, count: int) -> Array:
+    found, size = np.empty(count + 1, np.uint32), np.uint64(0)
+    for place in range(len(mask)):
+        found[size] = place
+        size += np.uint64(mask[place])
+    return found[:count]
 
 
 def _one_segment(table: Snapshot) -> Segment | None:

@@ -21,6 +21,8 @@ from graphmill.operators.steps import (
     columns_field,
 )
 from graphmill.operators.workspace import Workspace
+from graphmill.parallel import Array
+from graphmill.storage.adjacency import Adjacency
 from graphmill.storage.encoding import run_starts
 from graphmill.tables.layout import Column
 
@@ -96,10 +98,8 @@ class GroupEdges(EdgeStep):
     def compute(self, work: Workspace) -> Frame:
         edges = work.edges(self.edges)
         edges = edges if edges.layout.directed else _lower_end_first(edges)
-        lists, fields = edges.links.outgoing, fields_of(edges)
-        first = run_starts(lists.neighbors)
-        first[lists.offsets[lists.offsets < len(lists)]] = True
-        pairs = edges.with_columns({}).filtered(first)
+        first, fields = _first_of_pairs(edges.links.outgoing), fields_of(edges)
+        pairs = edges.with_columns({}).filtered_by_ends(_first_of_pairs)
         groups = Groups(np.cumsum(first, dtype=np.uint32) - np.uint32(1), len(pairs))
 
         def aggregate(node: Node, name: str) -> tuple[Column, Reader]:
@@ -108,6 +108,12 @@ class GroupEdges(EdgeStep):
             return holding(name, program.evaluate(columns, len(edges), groups, edges.keys))
 
         return pairs.with_columns(work.evaluator.columns(self.columns, pairs, fields, aggregate))
+
+
+def _first_of_pairs(lists: Adjacency) -> Array:
+    first = run_starts(lists.neighbors)
+    first[lists.offsets[lists.offsets < len(lists)]] = True
+    return first
 
 
 def _lower_end_first(edges: Frame) -> Frame:

@@ -80,7 +80,7 @@ class Rounds:
             active = self._distinct(active, receivers)
             codes = gather(self._slots, receivers)
         groups = Groups(codes, len(active))
-        heard = groups.sizes() > 0
+        heard = groups.sizes > 0
         self._hearers += np.count_nonzero(heard) - np.count_nonzero(self._hears[active])
         self._hears[active] = heard
         if not self._hearers:
@@ -121,7 +121,7 @@ class Rounds:
         links, positions = self._edges.links, self._vertices.ids[rows]
         if len(rows) > _MOST_PICKED * len(self._all):
             return None
-        lists = links.outgoing if end == "src" else links.turned
+        lists = links.outgoing if end == "src" else links.incoming
         count = int((lists.offsets[positions + 1] - lists.offsets[positions]).sum())
         if count > _MOST_PICKED * len(lists):
             return None

@@ -10,7 +10,7 @@ from graphmill.storage.sorting import gather
 
 
 class States:
-    """An Arrow array cannot be changed, and a new one would cost every round a pass over them all."""
+    """An Arrow array cannot be changed, and a new one would cost each round a whole pass."""
 
     def __init__(self, initial: pa.Array) -> None:
         self.type = initial.type

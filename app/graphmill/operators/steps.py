@@ -48,8 +48,8 @@ EDGES_VERTICES = Field(None, description="Vertex tables; by default, those that 
 
 def columns_field(reads: str, required: bool = False) -> Any:
     description = f"Each is `expression AS name`. They read {reads}."
-    limits = {"min_items": int(required), "max_items": MAX_COLUMNS}
-    return Field(... if required else [], description=description, **limits)  # type: ignore[arg-type]
+    default = ... if required else []
+    return Field(default, description=description, min_items=int(required), max_items=MAX_COLUMNS)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,20 @@ class Adjacency:
 
     def transposed(self) -> "Adjacency":
         """The same edges turned round, with sorted lists. A counting sort on all cores."""
+        sources = np.empty(len(self), np.uint32)
+        places = _NO_PLACES if self.weights is None else np.empty(len(self), np.uint32)
+        offsets = self._sort_by_neighbor(sources, places)
+        weights = None if self.weights is None else gather(self.weights, places)
+        return Adjacency(offsets, sources, weights)
+
+    def transposed_places(self) -> Array:
+        """For each place in the transposed lists, that edge's place in these."""
+        places = np.empty(len(self), np.uint32)
+        self._sort_by_neighbor(_NO_PLACES, places)
+        return places
+
+    def _sort_by_neighbor(self, sources: Array, places: Array) -> Array:
+        """Fill those of the two arrays that are not empty, and give the offsets."""
         count = self.vertex_count
         # Each thread counts into an array as long as the vertices; the edges must pay for that.
         spans = weighted_spans(
@@ -82,14 +96,11 @@ class Adjacency:
             range(len(spans)),
         )
         offsets = _start_cursors(cursors.reshape(-1), len(spans))
-        sources = np.empty(len(self), np.uint32)
-        places = _NO_PLACES if self.weights is None else np.empty(len(self), np.uint32)
         parallel_map(
             lambda i: _turn(self.offsets, self.neighbors, *spans[i], cursors[i], sources, places),
             range(len(spans)),
         )
-        weights = None if self.weights is None else gather(self.weights, places)
-        return Adjacency(offsets, sources, weights)
+        return offsets
 
 
 def sort_edges(sources: Array, targets: Array, count: int, unique: bool) -> tuple[Adjacency, Array]:
@@ -256,7 +267,8 @@ def _turn(
             neighbor = neighbors[np.uint64(place)]
             target = np.uint64(cursors[neighbor])
             cursors[neighbor] += 1
-            sources[target] = vertex
+            if len(sources):
+                sources[target] = vertex
             if len(places):
                 places[target] = place
 

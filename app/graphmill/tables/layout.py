@@ -21,7 +21,9 @@ class Column(BaseModel, frozen=True):
     """
 
     name: str
-    type: ValueType | Literal["id", "list", "struct"]
+    # Not a union: where a member fails, pydantic 1.9 leaves a cycle through the traceback,
+    # which keeps every caller's arrays alive until the next full collection.
+    type: Literal[ValueType, "id", "list", "struct"]
     indexed: bool = False
     default: Any = None
     backfill: Any = None
