@@ -187,6 +187,8 @@ def test_one_graphml_file_gives_vertices_and_edges(graph, load):
     load({"map.graphml": text})
     assert load.sizes() == {"town": 1, "vertex": 1, "edge_town_vertex": 1}
     assert load.tables()["edge_town_vertex"]["directed"] is False
+    alone = graph.load("roads", text, filename="map.graphml")
+    assert "Only the edges were loaded" in alone["summary"]["notes"][0]
 
 
 def test_a_bare_label_selects_all_its_tables_in_a_job(graph, load):

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_table
 from graphmill.catalog.models import RunRecord, TableRecord
+from graphmill.parallel import thread_count
 from graphmill.runs import queue
 from graphmill.runs.handling import Attempt, Handler
+from graphmill.runs.limits import memory_limit
+from graphmill.settings import Settings
 from graphmill.tables.compaction import segments_to_merge
 from graphmill.tables.folders import FrozenTable
 from graphmill.tables.publishing import freeze, swap_segments
@@ -14,12 +17,21 @@ from graphmill.tables.segments import merge_segments
 from graphmill.tables.store import Store, served_manifest
 
 _BYTES_PER_ROW = 48
+# An import takes up to this much a thread to read, and this many times its rows to sort them.
+_READING_MB, _COPIES = 96, 6
+_SMALLEST_SEGMENT_MB = 4
 
 
 @dataclass(frozen=True)
 class _Order:
     part: FrozenTable
     has_older: bool
+
+
+def segment_mb(settings: Settings) -> float:
+    """The most data for one segment: the setting, or less if a run could not hold that much."""
+    room = (memory_limit(settings, {}).value / 2**20 - _READING_MB * thread_count()) / _COPIES
+    return min(settings.segment_mb, max(room, _SMALLEST_SEGMENT_MB))
 
 
 def compaction_lane(table: TableRecord) -> str:
@@ -37,7 +49,7 @@ def compact_if_due(store: Store, transaction: Transaction, table: TableRecord) -
 
 
 def _merge_count(store: Store, names: list[str]) -> int:
-    return segments_to_merge([store.segment(name) for name in names], store.settings.segment_mb)
+    return segments_to_merge([store.segment(name) for name in names], segment_mb(store.settings))
 
 
 def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order | None:

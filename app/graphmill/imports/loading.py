@@ -16,6 +16,7 @@ from graphmill.formats.options import InputFile, Target
 from graphmill.formats.report import REJECTED_FILE
 from graphmill.formats.rows import RowReader, TypesChanged
 from graphmill.formats.scratch import Scratch
+from graphmill.graphs.compacting import segment_mb
 from graphmill.graphs.identity import refuse_shared_keys
 from graphmill.imports.archives import files_in
 from graphmill.imports.declaring import NewRows, publish_rows
@@ -29,12 +30,19 @@ from graphmill.imports.partitioned.loading import (
 )
 from graphmill.imports.uploads import spooled_file
 from graphmill.runs.handling import Attempt, Handler
+from graphmill.runs.limits import rough_estimate
 from graphmill.tables.layout import Column, End, Layout
 from graphmill.tables.segments import segment_from_rows
 from graphmill.tables.store import Store
 
 # Reading is about this much of an import's time.
 _READ_SHARE = 0.5
+# An import's peak memory, for each byte of its file, and for each of one segment's parsed rows.
+_PEAK_PER_FILE_BYTE, _PEAK_PER_PARSED_BYTE = 4, 3
+_ONLY_EDGES = (
+    "Only the edges were loaded. To load the vertices too, import the file into the graph, or "
+    "again into a table of vertices."
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ def plan_import(
     record = find_table(session, graph_id, table)
     layout = Layout(**record.layout) if record and target.properties is not None else None
     settings = store.settings
-    return Order(options, target, layout, settings.segment_mb * 2**20, settings.max_upload_bytes)
+    return Order(options, target, layout, segment_mb(settings) * 2**20, settings.max_upload_bytes)
 
 
 def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> Order | GraphOrder:
@@ -68,6 +76,14 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> Order | 
     if not run.table:
         return plan_graph_import(store, transaction, run)
     return plan_import(store, transaction, run.graph_id, run.table, ImportOptions(**run.definition))
+
+
+def _memory(store: Store, run: RunRecord, order: Order | GraphOrder) -> int:
+    """A table's import holds one segment's rows at a time, but a graph's holds them all."""
+    peak: float = _PEAK_PER_FILE_BYTE * spooled_file(store.folders, run.id).stat().st_size
+    if isinstance(order, Order):
+        peak = min(peak, _PEAK_PER_PARSED_BYTE * order.segment_bytes)
+    return rough_estimate(store.settings, peak)
 
 
 def _execute(order: Order | GraphOrder, attempt: Attempt) -> Loaded | GraphLoaded:
@@ -82,13 +98,16 @@ def load_files(order: Order, given: Sequence[InputFile], attempt: Attempt) -> Lo
     attempt.stage("read", 0)
     scratch, reading = Scratch(attempt.scratch, order.max_bytes), order.options.reading
     files = [file for each in given for file in files_in(each, scratch)]
-    sources = (each.read_for(order.target) for each in open_documents(files, reading, scratch))
+    documents = list(open_documents(files, reading, scratch))
+    sources = (each.read_for(order.target) for each in documents)
     reader = RowReader(sources, order.target, reading, attempt.scratch / REJECTED_FILE)
     try:
         segments = _load(order, reader, attempt)
     except TypesChanged:
         segments = _load(order, reader, attempt)
     report = reader.report()
+    if len(order.target.ends) == 2 and any(each.whole_graph for each in documents):
+        report.notes.append(_ONLY_EDGES)
     loaded = report.rows_read - report.rows_with_empty_end - report.bad_rows_skipped
     if (rejected := attempt.scratch / REJECTED_FILE).exists():
         (folder := attempt.folders.reports / attempt.run_id).mkdir(exist_ok=True)
@@ -164,4 +183,6 @@ def _commit(
     publish_import(store, transaction, run, loaded)
 
 
-IMPORT: Handler[Order | GraphOrder, Loaded | GraphLoaded] = Handler(_prepare, _execute, _commit)
+IMPORT: Handler[Order | GraphOrder, Loaded | GraphLoaded] = Handler(
+    _prepare, _execute, _commit, _memory
+)

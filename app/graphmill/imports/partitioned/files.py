@@ -47,7 +47,7 @@ def sort_files(
         source.layout = replace(source.layout, headings=headings)
         # Text files that look alike are parts of one, and have their types judged together.
         alike = id(source) if source.layout.typed else (target.roles, *headings)
-        spaces = {heading.role or "": heading.space for heading in own}
+        spaces = {str(heading.role): heading.space for heading in own}
         others = dict.fromkeys({"key", "src", "dst", "columns", "exclude"} - {*target.roles})
         reading = options.reading.copy(update=others)
         batch = Batch([], target, reading, frozenset(loose), [spaces.get(r) for r in target.roles])
