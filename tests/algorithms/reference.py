@@ -14,7 +14,8 @@ MARK = "<!-- The rest is written by `python -m tests.algorithms.reference`. -->\
 def current_page():
     parts = ["## The summary of every run", _summary(Census), "## Reference", _overview()]
     for algorithm in BUILT_IN:
-        parts += [f"### `{algorithm.name}`", textwrap.fill(algorithm.description, 100)]
+        description = textwrap.fill(algorithm.description, 100, break_on_hyphens=False)
+        parts += [f"### `{algorithm.name}`", description]
         parts += [_parameters(algorithm.parameters), _summary(algorithm.summary)]
     written = PAGE.read_text().partition(MARK)[0]
     return written + "\n\n".join([MARK.strip(), *filter(None, parts)]) + "\n"

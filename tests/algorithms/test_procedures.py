@@ -10,6 +10,7 @@ import networkx as nx
 import pytest
 
 from tests.cli.conftest import Terminal
+from tests.console.conftest import browser, tab  # noqa: F401
 from tests.driving import ADMIN_KEY, Graph, Server, answer, eventually, refusal
 from tests.manual import ROOT, blocks
 
@@ -128,6 +129,15 @@ def test_a_procedure_is_checked_filtered_and_queried_like_any_algorithm(graph):
     (best,) = graph.rows("job_result", order="-fans", limit=1)
     assert (best["id"], best["fans"]) == ("vertex#4", 2)
     assert graph.row("job_result", "vertex#3")["city"] == "Oslo"
+
+
+def test_the_console_offers_a_procedure_with_its_parameters(graph, tab):  # noqa: F811
+    graph.load("e", EDGES)
+    tab.open(f"{graph.path}/new-job")
+    tab.page.select_option("#what select", "widest_path")
+    tab.fill("source", "vertex#1")
+    tab.go("Save job")
+    assert graph.run("widest_path")["definition"]["parameters"] == {"source": "vertex#1"}
 
 
 def test_a_packaged_procedure_gives_pairs_ids_and_a_summary(graph, cli):
