@@ -36,9 +36,8 @@ def measure(workload: Workload, plan: Plan) -> Iterator[Row]:
 def _limited_import(workload: Workload) -> Row:
     limit = {"GRAPHMILL_RUN_MEMORY_LIMIT_MB": str(_IMPORT_LIMIT_MB)}
     with _graph(workload, limit) as (graph, _):
-        usage = _load(graph, workload)["usage"]
-    size, peak = workload.file(workload.tables[0]).stat().st_size, usage["peak_memory_bytes"]
-    progress(f"  stored: {usage['written_bytes'] / workload.edges:.1f} bytes per edge")
+        peak = _load(graph, workload)
+    size = workload.file(workload.tables[0]).stat().st_size
     title = f"Peak memory of importing {size / 2**20:,.0f} MB"
     return Row(title, workload.name, "MB", [peak / 2**20], "the limit", _IMPORT_LIMIT_MB, 1, True)
 
@@ -46,7 +45,7 @@ def _limited_import(workload: Workload) -> Row:
 def _on_both_engines(graph: Graph, folder: Path, workload: Workload, algorithm: str) -> Row:
     """The row checks the estimate by which a Spark run is admitted. Other figures are printed."""
     job = graph.create_job(algorithm, algorithm, **_definition(workload, algorithm))
-    local, expected = job.run(), job.result().to_arrow().drop(["label"])
+    local, expected = job.run(), job.result().to_arrow()
     job.update(engine="spark")
     estimate, disk = job.estimate()["memory_bytes"], [0]
     run = job.start()
@@ -86,9 +85,12 @@ def _definition(workload: Workload, algorithm: str) -> dict[str, Any]:
     }
 
 
-def _load(graph: Graph, workload: Workload) -> Any:
+def _load(graph: Graph, workload: Workload) -> float:
+    """The import's peak memory."""
     (table,) = workload.tables
-    return graph.table("e").load(workload.file(table), source=table.source, target=table.target)
+    run = graph.table("e").load(workload.file(table), source=table.source, target=table.target)
+    progress(f"  stored: {run['usage']['written_bytes'] / workload.edges:.1f} bytes per edge")
+    return run["usage"]["peak_memory_bytes"]
 
 
 @contextmanager

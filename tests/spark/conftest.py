@@ -36,3 +36,4 @@ def shared_driver(session, monkeypatch):
 
     monkeypatch.setattr("graphmill.engines.spark.cluster.start_session", borrow)
     monkeypatch.setattr("graphmill.engines.spark.cluster._BATCH_ROWS", 16)
+    monkeypatch.setattr("graphmill.engines.spark.cluster._FILE_BATCHES", 5)

@@ -5,6 +5,8 @@ from collections import Counter
 import networkx as nx
 import pytest
 
+from graphmill.algorithms.spark import triangles
+from graphmill.engines.spark.cluster import Cluster
 from graphmill.errors import Invalid
 from tests.algorithms.awkward import awkward_case
 from tests.algorithms.graphs import (
@@ -73,6 +75,13 @@ def test_distances_match(seed):
     assert result.summary["max_distance"] == max(expected.values())
 
 
+def test_an_undirected_edge_set_may_hold_only_loops():
+    edge_sets = [{"label": "loops", "direction": "undirected"}, "e"]
+    tables = links(["aa"], "loops") | links(["ab"])
+    found = run(tables, "bfs", edge_sets, engine="spark", parameters=source("v#a"))["distance"]
+    assert found == {"v#a": 0, "v#b": 1}
+
+
 def test_whole_distances_are_exact():
     tables = links([("a", "b", 2**52), ("b", "c", 2**52 - 1), ("d", "a", 2**62)], w="int64")
     found = run(tables, "sssp", WEIGHED, engine="spark", parameters=source("v#a"))["distance"]
@@ -121,6 +130,22 @@ def test_strong_components_outlast_graphx_s_checkpoints():
     assert Counter(found.values()) == {"user#0": 28, "user#30": 2}
 
 
+def test_graphx_starts_again_if_its_cache_is_lost_after_its_checkpoints(session, monkeypatch):
+    def lose_cache_once(cluster, name, frame):
+        stores.append(name)
+        if len(stores) == 1:
+            kept = session.jvm.JavaSparkContext(session.spark.sparkContext()).getPersistentRDDs()
+            for rdd in list(kept.values()):
+                rdd.unpersist(True)
+        store(cluster, name, frame)
+
+    store, stores = Cluster.store, []
+    monkeypatch.setattr(Cluster, "store", lose_cache_once)
+    chain = table("e", layout("user", "user"), [(key, key + 1) for key in range(27)])
+    assert set(run(chain, "wcc", engine="spark")["component_id"].values()) == {"user#0"}
+    assert len(stores) == 2
+
+
 @pytest.mark.parametrize("name", ["parallel edges, directed", "loops, undirected"])
 def test_triangles_match(name):
     case = awkward_case(name)
@@ -129,8 +154,6 @@ def test_triangles_match(name):
 
 
 def test_vertices_that_could_overflow_graphx_s_count_are_counted_again(monkeypatch):
-    from graphmill.algorithms.spark import triangles
-
     def overflowing(cluster, *arguments, **options):
         counting(cluster, *arguments, **options)
         cluster.store("found", cluster.frame("SELECT vertex, value % 4 AS value FROM found"))

@@ -21,11 +21,14 @@ from graphmill.parallel import Array
 from graphmill.projection.graph import Piece, Projection
 
 _BATCH_ROWS = 1 << 17
+# A file's writer, and each task that reads any of it, holds an index of all its batches.
+_FILE_BATCHES = 128
 # Fewer rows than this are not worth a task of their own.
 _TASK_ROWS = 50_000
 # How much of its core's share of Spark's storage memory a row may take while a task works on it.
 _ROW_BYTES = 200
 _PARTITIONS = "spark.sql.shuffle.partitions"
+_TYPES = {pa.uint32(): "long", pa.float64(): "double"}
 
 
 class Cluster:
@@ -39,11 +42,14 @@ class Cluster:
         folder, rows = self._new_folder(name), 0
         folder.mkdir()
         options = {"version": "2.6", "compression": "none", "use_dictionary": False}
-        with parquet.ParquetWriter(folder / "rows.parquet", schema, **options) as writer:
-            for columns in batches:
-                writer.write_table(pa.table(columns, schema=schema))
-                rows += len(columns[0])
-        self._read(name, folder, self.session.spark.read())
+        # Spark refuses a row group with no rows.
+        tables = enumerate(pa.table(each, schema=schema) for each in batches if len(each[0]))
+        for number, group in itertools.groupby(tables, lambda pair: pair[0] // _FILE_BATCHES):
+            with parquet.ParquetWriter(folder / f"{number}.parquet", schema, **options) as writer:
+                for _, table in group:
+                    writer.write_table(table)
+                    rows += len(table)
+        self._read(name, folder, ", ".join(f"{each.name} {_TYPES[each.type]}" for each in schema))
         return rows
 
     def send_vertices(self, name: str, positions: Array) -> None:
@@ -61,7 +67,7 @@ class Cluster:
         """
         folder = self._new_folder(name)
         frame.write().parquet(f"file:{folder}")
-        self._read(name, folder, self.session.spark.read().schema(frame.schema()))
+        self._read(name, folder, frame.schema())
 
     def frame(self, query: str) -> Any:
         return self.session.spark.sql(query)
@@ -96,9 +102,10 @@ class Cluster:
     def _new_folder(self, name: str) -> Path:
         return self.folder / f"{name}-{next(self._numbers)}"
 
-    def _read(self, name: str, folder: Path, reader: Any) -> None:
+    def _read(self, name: str, folder: Path, schema: Any) -> None:
         # Spark takes a path to read for a pattern.
         pattern = re.sub(r"([\\*?\[\]{}])", r"\\\1", str(folder))
+        reader = self.session.spark.read().schema(schema)
         reader.parquet(f"file:{pattern}").createOrReplaceTempView(name)
         if name in self._stored:
             shutil.rmtree(self._stored[name])

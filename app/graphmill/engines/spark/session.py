@@ -90,8 +90,8 @@ def _require_answer(master: str) -> None:
     for address in master.removeprefix("spark://").split(","):
         host, _, port = address.rpartition(":")
         try:
-            return socket.create_connection((host.strip("[]"), port), _CONNECT_SECONDS).close()
-        except (OSError, UnicodeError) as error:
+            return socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        except (OSError, OverflowError, ValueError) as error:
             reason = error
     raise SparkFailed(
         f"No Spark master answers at {master} ({reason}). Start it, or correct "
@@ -104,6 +104,8 @@ def _driver(master: str, folder: Path) -> Iterator[Any]:
     from pyspark import SparkConf
     from pyspark.java_gateway import launch_gateway
 
+    # Wherever else its files were, nothing would remove them after a cancel.
+    os.environ["SPARK_LOCAL_DIRS"] = "."
     # These are read before Java starts, and give way to spark-defaults.conf.
     os.environ.setdefault("SPARK_SUBMIT_OPTS", f"{_STACK} -Djava.io.tmpdir=.")
     if master.startswith("local"):
