@@ -13,7 +13,17 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
-from benchmarks.measures import catalogue, growth, lookups, operators, rules, runs, shapes, spark
+from benchmarks.measures import (
+    catalogue,
+    growth,
+    lookups,
+    operators,
+    rules,
+    runs,
+    scaling,
+    shapes,
+    spark,
+)
 from benchmarks.plan import Plan
 from benchmarks.results import Results, Row, progress
 
@@ -39,6 +49,7 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "rules": (rules.measure, ("social",), "recursive rules beside SQLite's recursive queries"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
+    "scaling": (scaling.measure, ("social",), "bytes per edge, also on Spark; needs Java"),
     "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),
     "shapes": (shapes.measure, ("small",), "awkward data and use, each at two sizes"),
     "growth": (growth.measure, ("social",), "ten times the edges; needs wrk"),
