@@ -16,6 +16,7 @@ from graphmill.settings import Settings
 from graphmill.sources.definition import S3
 
 _SETTING = "GRAPHMILL_CONNECTIONS_FILE"
+_UNKNOWN = "value_error.extra"
 
 
 class Connection(BaseModel, extra=Extra.forbid):
@@ -77,14 +78,16 @@ def read_connections(settings: Settings, only_graph: str | None) -> dict[str, Co
 
 
 def _connection(name: str, options: Mapping[str, str]) -> Connection:
-    model = Bucket if options.get("url", "").startswith(S3) else Database
+    model: type[Connection] = Database
+    if options.get("url", "").startswith(S3):
+        model = Bucket
     try:
         return model.parse_obj(dict(options))
     except ValidationError as error:
         # A line that lacks its `=` may put a secret where an option's name belongs.
         faults = [
-            fault | {"loc": ("an option",)} if fault["type"] == "value_error.extra" else fault
-            for fault in map(dict, error.errors())
+            dict(fault, loc=("an option",) if fault["type"] == _UNKNOWN else fault["loc"])
+            for fault in error.errors()
         ]
         raise Conflict(
             f"{_SETTING}, [{name}]: {explain_invalid(faults)} "

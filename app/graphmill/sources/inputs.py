@@ -37,8 +37,9 @@ class Found:
 
 
 class Input(Protocol):
-    # How many entries to copy at once.
-    threads: int
+    @property
+    def threads(self) -> int:
+        """How many entries to copy at once."""
 
     def find(self, day: date) -> Found:
         """In order of path."""

@@ -154,7 +154,7 @@ def _record_files(transaction: Transaction, table: TableRecord, outcome: _Refres
         stamp = gathered.seen[name].stamp
         update_where(transaction, LoadedFileRecord, own, _files.c.name == name, stamp=stamp)
     shared = {"table_id": table.id, "version": table.refreshed, "loaded_at": utc_now()}
-    if rows := [{"name": name, **asdict(gathered.seen[name]), **shared} for name in gathered.files]:
+    if rows := [dict(shared, name=name, **asdict(gathered.seen[name])) for name in gathered.files]:
         transaction.connection().execute(sa.insert(_files), rows)
 
 

@@ -45,8 +45,8 @@ def set_source(
     with store.catalog.write() as transaction:
         graph_id = get_graph(transaction, graph).id
         find_target(transaction, graph_id, table, definition.options)
-        source = find_source(transaction, graph_id, table)
-        source = source or SourceRecord(graph_id=graph_id, table=table, definition={})
+        found = find_source(transaction, graph_id, table)
+        source = found or SourceRecord(graph_id=graph_id, table=table, definition={})
         before, source.definition = source.definition, definition.to_json()
 
         def changed(*fields: str) -> bool:
@@ -71,7 +71,7 @@ def read_source(store: Store, graph: str, table: str) -> Source:
 def describe_source(store: Store, graph: str, table: str) -> Source | None:
     with store.catalog.read() as session:
         source = find_source(session, get_graph(session, graph).id, table)
-        return source and _describe(session, graph, source)
+        return _describe(session, graph, source) if source else None
 
 
 def list_sources(store: Store, graph: str, paging: Paging) -> Page[Source]:
