@@ -152,7 +152,8 @@ def test_a_rule_may_have_only_negations():
 
 def test_structs_join_by_all_their_fields_and_can_be_read():
     program = """
-    a(struct("id", 1, "at", struct("city", "Oslo"))). a(struct("id", 1, "at", struct("city", "Rome"))).
+    a(struct("id", 1, "at", struct("city", "Oslo"))).
+    a(struct("id", 1, "at", struct("city", "Rome"))).
     b(struct("id", 1, "at", struct("city", "Rome"))).
     out(S.at.city) :- a(S), b(S).
     """

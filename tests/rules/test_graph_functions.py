@@ -14,7 +14,7 @@ RING = "edge(7, 8). edge(8, 9). edge(9, 7)."
 
 @pytest.fixture(params=["integers", "text", "vertices", "structs"])
 def call(request):
-    """Runs a function on a graph whose nodes take each form, and gives the nodes back as numbers."""
+    """Runs a function on a graph whose nodes take each form, and gives nodes back as numbers."""
 
     def number(value):
         if isinstance(value, list):

@@ -135,7 +135,7 @@ def _apply(operation: int, a: int, b: int) -> int:
 
 @kernel()
 def checked_sum(a: int, b: int) -> int:
-    """NULL on overflow. The sum is unsigned, since the compiler assumes that no signed one wraps."""
+    """NULL on overflow. It adds unsigned, as the compiler assumes that no signed sum wraps."""
     total: int = np.int64(np.uint64(a) + np.uint64(b))
     return NULL if (a ^ total) & (b ^ total) < 0 else total
 

@@ -49,7 +49,7 @@ class Evaluation:
             self.context.stage("derive", progress)
             if (name := stratum.predicates[0]) in program.sources:
                 with program.sources[name].at.blamed():
-                    self.facts[name] = Relation(self._from_source(name))
+                    self.facts[name] = Relation(self._from_source(name), self._spans(name))
             elif (copied := stratum.clauses[0].copied) in self.facts and not stratum.clauses[1:]:
                 self.facts[name] = self.facts[str(copied)]
             else:
@@ -60,9 +60,8 @@ class Evaluation:
                     self._fixed_point(stale)
 
     def _fixed_point(self, clauses: Sequence[Clause]) -> None:
-        widths = {clause.head.predicate: len(clause.head.variables) for clause in clauses}
-        merges = self.program.merges
-        growing = {name: Relation.empty(width, name in merges) for name, width in widths.items()}
+        heads, merges = dict.fromkeys(each.head.predicate for each in clauses), self.program.merges
+        growing = {name: Relation.empty(self._spans(name), name in merges) for name in heads}
         self.facts |= growing
         once, again, start = Assembly(self.values), Assembly(self.values), clauses[0].head.at
         for clause in clauses:
@@ -79,7 +78,13 @@ class Evaluation:
             relation.end_round()
         if again.has_plans:
             again.run(start, growing.values())
-        self.facts |= {name: Relation(growing[name].columns) for name in growing if name in merges}
+        for name in heads.keys() & merges.keys():
+            self.facts[name] = Relation(growing[name].columns, self._spans(name))
+
+    def _spans(self, predicate: str) -> list[int]:
+        return [
+            len(self.values.vertices) * (kind == VERTEX) for kind in self.types.kinds[predicate]
+        ]
 
     def _size(self, predicate: str) -> int:
         return len(self.facts[predicate])
@@ -89,7 +94,7 @@ class Evaluation:
         merge = self.program.merges.get(name)
         kind = self.types.kinds[name][merge.position] if merge else UNKNOWN
         if clause.contributors is not None:
-            shares = Relation.empty(len(clause.head.variables) + len(clause.contributors))
+            shares = Relation.empty([0] * len((*clause.head.variables, *clause.contributors)))
         return Target(self.facts[name], merge, kind, shares, recursive)
 
     def _from_source(self, name: str) -> list[Array]:

@@ -126,7 +126,8 @@ class Typing:
 
         def inlined(formula: Formula) -> Node:
             if not formula.inline:
-                inputs[column:=f"#{len(inputs)}"] = formula
+                column = f"#{len(inputs)}"
+                inputs[column] = formula
                 return Column(column)
             if isinstance(formula.node, Call):
                 return Call(formula.node.name, tuple(map(inlined, formula.args)))

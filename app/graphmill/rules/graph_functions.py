@@ -27,7 +27,7 @@ from graphmill.rules.values import Values
 
 @dataclass(frozen=True)
 class _Function:
-    """`options` gives each option's parameter. `columns` are the answer's, one for each variable."""
+    """`options` gives each option's parameter. `columns` are those of the answer."""
 
     algorithm: str
     columns: tuple[str, ...]

@@ -1,6 +1,7 @@
 """`@output`: the table that a predicate is published as."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -26,11 +27,12 @@ _ID_FIELDS = {"vertices": ("id",), "edges": ("src", "dst"), "rows": ()}
 
 def keyed_predicates(program: Program, layouts: Mapping[str, Layout]) -> set[str]:
     """Predicates that are sure to have at most one fact for each first argument."""
-    keyed = set()
+    keyed, clauses = set(), defaultdict(list)
     for stratum in program.strata:
+        for clause in stratum.clauses:
+            clauses[clause.head.predicate].append(clause)
         for name in stratum.predicates:
             source, merge = program.sources.get(name), program.merges.get(name)
-            own = [clause for clause in stratum.clauses if clause.head.predicate == name]
             if isinstance(source, Binding):
                 sure = not source.is_file and source.fields(layouts)[0] == "id"
                 sure = sure and layouts[source.source].shape == "vertices"
@@ -39,6 +41,7 @@ def keyed_predicates(program: Program, layouts: Mapping[str, Layout]) -> set[str
             elif source is not None:
                 sure = isinstance(source, Gathering) and source.width == 1
             else:
+                own = clauses[name]
                 first, *others = own[0].head.variables
                 sure = not others or (len(others) == 1 and bool(merge and merge.position == 1))
                 atoms = [(atom.predicate in keyed, atom.variables[0]) for atom in own[0].atoms]

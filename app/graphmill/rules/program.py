@@ -33,7 +33,7 @@ Source = Facts | Binding | Analysis | Gathering
 
 @dataclass(frozen=True)
 class Output:
-    """`names` are those that the annotation gives, or else the variables of the predicate's head."""
+    """`names` are those that the annotation gives, or else the variables of the heads."""
 
     predicate: str
     names: tuple[str, ...]

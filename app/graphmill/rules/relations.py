@@ -15,19 +15,26 @@ from graphmill.parallel import Array, kernel
 from graphmill.prefetching import prefetch
 from graphmill.rules.memory import BATCH, address, listed, words_at
 from graphmill.rules.slots import Slots, entry, holder, mixed, place_of, tag_of
+from graphmill.rules.values import NULL
 
 # The words of a relation's block. COLUMNS is a list of addresses.
 COUNT, CAPACITY, OLD, NEW, COLUMNS, SUCCESSORS = range(6)
 # The words of an index's block. It covers the first DONE rows, which have USED distinct keys.
-RELATION, KEYS, SLOTS, SHIFT, DONE, USED, EARLIER = range(7)
+KEYS, SLOTS, SHIFT, SPAN, DONE, USED, EARLIER = range(7)
 # The words of a block of working space, each but the last the address of a column.
 TAGS, PLACES, MULTIPLIER = range(3)
 
 
 class Relation:
-    """It starts with distinct rows, which it never writes to. One that `merges` replaces rows."""
+    """It starts with distinct rows, which it never writes to. One that `merges` replaces rows.
 
-    def __init__(self, columns: Sequence[Array], merges: bool = False) -> None:
+    A column has a span if all its words but null are below that, as vertices are; else 0.
+    """
+
+    def __init__(
+        self, columns: Sequence[Array], spans: Sequence[int], merges: bool = False
+    ) -> None:
+        self.spans = spans
         self._columns, self.block = list(columns), np.zeros(SUCCESSORS + 1, np.int64)
         self._successors = np.zeros(len(columns[0]), np.int64) if merges else None
         self._indexes: dict[tuple[int, ...], Index] = {}
@@ -35,8 +42,8 @@ class Relation:
         self._point()
 
     @classmethod
-    def empty(cls, width: int, merges: bool = False) -> "Relation":
-        return cls([np.empty(0, np.int64)] * width, merges)
+    def empty(cls, spans: Sequence[int], merges: bool = False) -> "Relation":
+        return cls([np.empty(0, np.int64)] * len(spans), spans, merges)
 
     def __len__(self) -> int:
         return int(self.block[COUNT])
@@ -53,7 +60,8 @@ class Relation:
     def index(self, keys: tuple[int, ...]) -> "Index":
         """It takes in rows only when it is used."""
         if keys not in self._indexes:
-            self._indexes[keys] = Index(self.block, keys, len(keys) < len(self._columns))
+            span = self.spans[keys[0]] if len(keys) == 1 else 0
+            self._indexes[keys] = Index(self.block, keys, span, len(keys) < len(self._columns))
             self._indexes[keys].point(self._columns)
         return self._indexes[keys]
 
@@ -68,7 +76,7 @@ class Relation:
             for place, column in enumerate(self._columns):
                 self._columns[place] = _lengthened(column, count, capacity)
             if self._successors is not None:
-                self._successors = _lengthened(self._successors, count, capacity)
+                self._successors = _lengthened(self._successors, count, capacity, np.zeros)
             self._point()
 
     def _point(self) -> None:
@@ -79,25 +87,29 @@ class Relation:
 
 
 class Index:
-    """A slot has a key's latest row. Where keys repeat, each row has the one before it, or -1."""
+    """A slot has a key's latest row. Where keys repeat, each row has the one before it, or -1.
 
-    def __init__(self, relation: Array, keys: tuple[int, ...], repeats: bool) -> None:
-        self._relation, self._keys, self._slots = relation, keys, Slots()
+    With a `span`, a key is the number of its slot. Two more slots are for null and for the rest.
+    """
+
+    def __init__(self, relation: Array, keys: tuple[int, ...], span: int, repeats: bool) -> None:
+        self._relation, self._keys, self._slots = relation, keys, Slots(span + 2)
         self._earlier = np.empty(0, np.int64) if repeats else None
         self.block = np.zeros(EARLIER + 1, np.int64)
+        self.block[SPAN] = span
         self.make_room(0)
 
     def make_room(self, keys: int) -> None:
         """For so many more keys."""
-        self._slots.make_room(self.block[USED] + keys)
+        if not self.block[SPAN]:
+            self._slots.make_room(self.block[USED] + keys)
         self.block[[SLOTS, SHIFT]] = address(self._slots.cells), self._slots.shift
 
     def point(self, columns: Sequence[Array]) -> None:
         self._addresses = listed(address(columns[key]) for key in self._keys)
         if self._earlier is not None:
             self._earlier = _lengthened(self._earlier, self.block[DONE], len(columns[0]))
-        pointers = self._relation, self._addresses, self._earlier
-        self.block[[RELATION, KEYS, EARLIER]] = list(map(address, pointers))
+        self.block[[KEYS, EARLIER]] = address(self._addresses), address(self._earlier)
 
     @property
     def behind(self) -> int:
@@ -105,22 +117,27 @@ class Index:
         return int(min(self._relation[COUNT] - self.block[DONE], BATCH))
 
 
-def _lengthened(column: Array, used: int, length: int) -> Array:
-    longer = np.zeros(length, np.int64)
+def _lengthened(column: Array, used: int, length: int, new: Any = np.empty) -> Array:
+    longer: Array = new(length, np.int64)
     longer[:used] = column[:used]
     return longer
 
 
 @kernel()
 def has_room(index: Any, keys: int) -> bool:
-    return bool(2 * (index[USED] + keys) <= 1 << (32 - index[SHIFT]))
+    return bool(index[SPAN] or 2 * (index[USED] + keys) <= 1 << (32 - index[SHIFT]))
 
 
 @kernel()
 def hash_rows(index: Any, keys: Any, start: int, size: int, work: Any) -> None:
     """Leave the tag and the first slot of each row's key in the working space."""
     tags, places = words_at(work[TAGS]), words_at(work[PLACES])
-    multiplier, shift = work[MULTIPLIER], index[SHIFT]
+    multiplier, shift, span = work[MULTIPLIER], index[SHIFT], index[SPAN]
+    if span:
+        for i in range(size):
+            word = words_at(keys[1])[start + i]
+            tags[i], places[i] = 0, word if 0 <= word < span else span + (word == NULL)
+        return
     for i in range(size):
         tags[i] = multiplier
     for key in range(1, keys[0] + 1):
@@ -138,7 +155,7 @@ def find_slot(index: Any, keys: Any, start: int, i: int, size: int, work: Any) -
     slots, stored, places = words_at(index[SLOTS]), words_at(index[KEYS]), words_at(work[PLACES])
     prefetch(numba.carray(slots, 1), numba.carray(places, size), np.uint64(i))
     tag, slot = words_at(work[TAGS])[i], places[i]
-    while slots[slot]:
+    while slots[slot] and not index[SPAN]:
         row = holder(slots[slot])
         if slots[slot] == entry(tag, row):
             same = True

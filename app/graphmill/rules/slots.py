@@ -16,15 +16,20 @@ _LOW = 0xFFFF_FFFF
 
 
 class Slots:
-    def __init__(self) -> None:
-        self.cells, self.shift = np.zeros(2, np.int64), 31
+    def __init__(self, size: int = 2) -> None:
+        self.cells, self.shift = _cleared(size), 31
 
     def make_room(self, keys: int) -> None:
         """Keeps at least half of the slots empty, once there are so many keys."""
         if 2 * keys > len(self.cells):
             bits = (2 * int(keys) - 1).bit_length()
-            smaller, self.cells, self.shift = self.cells, np.zeros(1 << bits, np.int64), 32 - bits
+            smaller, self.cells, self.shift = self.cells, _cleared(1 << bits), 32 - bits
             _move(smaller, self.cells, self.shift)
+
+
+def _cleared(size: int) -> Array:
+    """NumPy 1.22 asks for huge pages, which make scattered reads quicker, but not in `zeros`."""
+    return np.full(size, 0, np.int64)
 
 
 @kernel()

@@ -1,21 +1,19 @@
-"""A program as it is written. Terms are trees of the expression language, with variables as columns.
+"""A program as it is written. A term is an expression's tree, whose columns are variables.
 
-The rules add three calls of their own: a list, a field of a struct, and an aggregate's contributors.
+Rules add three calls of their own: a list, a field of a struct, and an aggregate's contributors.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from graphmill.errors import Invalid
+from graphmill.errors import GraphmillError, Invalid
 from graphmill.expressions.syntax import Call, Column, Node, Value
 
 LIST, FIELD, CONTRIBUTORS = "[]", ".", "<>"
 ANONYMOUS = Column("_")
-
-
-class _Placed(Invalid):
-    """An error whose message already says where in the program the fault is."""
+_PLACED = re.compile(r"Line \d+, column \d+: ")
 
 
 @dataclass(frozen=True, order=True)
@@ -24,17 +22,17 @@ class Place:
     column: int
 
     def error(self, text: str) -> Invalid:
-        return _Placed(f"Line {self.line}, column {self.column}: {text}")
+        return Invalid(f"Line {self.line}, column {self.column}: {text}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """Gives this place to any error inside that has none."""
         try:
             yield
-        except _Placed:
-            raise
-        except Invalid as error:
-            raise self.error(error.message) from None
+        except GraphmillError as error:
+            if _PLACED.match(error.message):
+                raise
+            raise type(error)(self.error(error.message).message) from None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The test that a recursion uses its aggregates monotonically.
 
 Inside a recursion a minimum only falls, and a maximum, sum or count only rises. A rule may read
-such a running value only in ways that stay true as it moves on. Otherwise the result would depend on
-which values the evaluation happened to pass through.
+such a running value only in ways that stay true as it moves on. Otherwise the result would depend
+on which values the evaluation happened to pass through.
 """
 
 from collections import Counter
@@ -29,7 +29,7 @@ _RULE = (
 
 
 def check_trends(stratum: Stratum, merges: Mapping[str, Merge]) -> tuple[Stratum, set[str]]:
-    """The stratum with its sums' contributors, and the plain predicates that hold running values."""
+    """The stratum with its sums' contributors, and the plain predicates with running values."""
     inside = set(stratum.predicates)
     trends = {
         (name, merge.position): _FALLING if merge.how == "min" else _RISING
