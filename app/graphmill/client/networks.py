@@ -44,8 +44,17 @@ def as_network(contents: Contents, bare_keys: bool, create_using: Any) -> "nx.Gr
         rows = list(zip(src, dst, _attributes(table)))
         if network.is_directed() and not table.info["directed"]:
             rows += [(far, near, attributes) for near, far, attributes in rows if near != far]
-        network.add_edges_from(rows)
+        _add_edges(network, rows)
     return network
+
+
+def _add_edges(network: "nx.Graph", rows: list[tuple[Any, Any, Json]]) -> None:
+    """In NetworkX 2.8, a multigraph's `add_edges_from` builds three views for each edge."""
+    if network.is_multigraph():
+        for src, dst, attributes in rows:
+            network.get_edge_data(src, dst, network.add_edge(src, dst)).update(attributes)
+    else:
+        network.add_edges_from(rows)
 
 
 def _nodes(vertices: Fetched, bare_keys: bool) -> Any:
