@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from tests.driving import Server
+from tests.driving import START_SECONDS, Server, eventually
 from tests.processes import Worker, descendants, run_processes
 
 SETTINGS = {"lease_seconds": 2, "retry_seconds": 0.05, "keep_versions": 3, "shutdown_seconds": 0}
@@ -29,6 +29,8 @@ class Cluster:
     def __enter__(self):
         for member in self.members.values():
             member.start()
+        # A first start compiles kernels, for longer than a client waits for a run.
+        eventually(lambda: run_processes(self.worker), START_SECONDS)
         return self
 
     def __exit__(self, *_):
@@ -50,7 +52,9 @@ class Cluster:
             self._postgresql.start()
         elif kind in self.members:
             # One server stays up and one process starts at a time, so that the load never pauses.
-            if len(up) < len(self.members):
+            # Another must be ready for runs, or a slow machine would never get to finish one.
+            others = (member for name, member in self.members.items() if name != kind)
+            if len(up) < len(self.members) or not any(map(run_processes, others)):
                 return False
             self.members[kind].stop(signal.SIGKILL)
             self._restarts[kind] = self._pool.submit(self.members[kind].start)

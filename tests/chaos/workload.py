@@ -109,12 +109,14 @@ class Workload:
         self.absent.add(batch)
 
     def schedule(self):
+        # The other clients wait for their runs. This one must not flood a slow machine either.
+        if self.stop.wait(3) or answer(self.send("GET", "/instance"))["queued_runs"] > 5:
+            return
         slot = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(seconds=2)
         name, schedule = f"daily_{len(self.saved_in_time)}", {"daily_at": slot.strftime("%H:%M:%S")}
         job = {"name": name, "algorithm": "wcc", "edge_sets": ["left"], "schedule": schedule}
         answer(self.send("POST", "/graphs/g/jobs", json=job), 201, 409)
         self.saved_in_time[name] = datetime.now(timezone.utc) < slot
-        self.stop.wait(3)
 
     def read(self):
         for table in ("left", "right"):

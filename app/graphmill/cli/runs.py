@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from graphmill.cli import progress, shell
-from graphmill.cli.display import note, say, show_fields, show_table, when
+from graphmill.cli.display import counted, note, say, show_fields, show_table, when
 
 if TYPE_CHECKING:
     from graphmill.client import Run
@@ -54,11 +54,15 @@ def show_ended(run: "RunInfo") -> None:
     )
     if run["version"] is None:
         say(f"Run {run['id']} succeeded in {duration(run)}.")
+    elif isinstance(counts := run["summary"].get("rows"), dict):
+        tables = ", ".join(f"{name} ({counted(rows, 'row')})" for name, rows in counts.items())
+        say(f"Published {tables} in {duration(run)} (version {run['version']}).")
     else:
         say(f"Published table {run['table']} in {duration(run)} (version {run['version']}).")
     if line := ", ".join(figures):
         say(f"{line.capitalize()}.")
-    if run["summary"].get("converged") is False:
+    parts = run["summary"], *run["summary"].get("steps", {}).values()
+    if any(part.get("converged") is False for part in parts):
         note("It ran out of rounds before it converged.")
 
 

@@ -31,7 +31,7 @@ from graphmill.tables.publishing import fold_log, freeze, publish
 from graphmill.tables.snapshot import Snapshot
 from graphmill.tables.store import Store
 
-_BYTES_PER_ROW = 48
+BYTES_PER_ROW = 48
 
 
 class Deletion(Input):
@@ -87,7 +87,7 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
 
 
 def _memory(store: Store, run: RunRecord, order: _Order) -> int:
-    return _BYTES_PER_ROW * max(map(len, store.thaw(order.table).segments), default=0)
+    return BYTES_PER_ROW * max(map(len, store.thaw(order.table).segments), default=0)
 
 
 def _execute(order: _Order, attempt: Attempt) -> _Pruned:

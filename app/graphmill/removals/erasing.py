@@ -20,11 +20,13 @@ from graphmill.catalog.sources import sources_of
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.writes import vertex_id
 from graphmill.inputs import Input, Key
+from graphmill.removals.deleting import BYTES_PER_ROW
 from graphmill.removals.mentions import Mentions
 from graphmill.removals.traces import clear_records, clear_report
 from graphmill.runs import queue
 from graphmill.runs.admission import ALONE_IN_GRAPH
 from graphmill.runs.handling import Attempt, Handler
+from graphmill.runs.limits import rough_estimate
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Layout
 from graphmill.tables.pruning import without_text, without_vertices
@@ -95,6 +97,12 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
     )
     segments = _kept_segments(store, transaction, run.graph_id)
     return _Order(run.definition["ids"], segments, transaction.exec(imports).all())
+
+
+def _memory(store: Store, run: RunRecord, order: _Order) -> int:
+    """Segments are rewritten one at a time, and only those that hold one of the vertices."""
+    rows = max((len(store.segment(name)) for name in order.segments), default=0)
+    return rough_estimate(store.settings, BYTES_PER_ROW * rows)
 
 
 def _execute(order: _Order, attempt: Attempt) -> _Cleared:
@@ -181,4 +189,4 @@ def _swap_versions(transaction: Transaction, graph_id: int, segments: dict[str, 
     return changed
 
 
-ERASURE = Handler(_prepare, _execute, _commit)
+ERASURE = Handler(_prepare, _execute, _commit, _memory)

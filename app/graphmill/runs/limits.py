@@ -43,6 +43,11 @@ def memory_limit(
     return _tightest(in_bytes | {host: worker or memory_for_runs(settings)})
 
 
+def rough_estimate(settings: Settings, guess: float) -> int:
+    """For a guess that is good enough to make a run wait its turn, but not to refuse it."""
+    return int(min(guess, memory_limit(settings, {}).value))
+
+
 def time_limit(settings: Settings, definition: dict[str, Any]) -> Limit:
     """In seconds."""
     return _tightest(

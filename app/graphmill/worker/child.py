@@ -64,6 +64,10 @@ class Finish:
     killed: bool = False
 
 
+class NotStarted(Exception):
+    """The forkserver ended while it was being asked for a child. The next request replaces it."""
+
+
 def preload(modules: list[str]) -> None:
     """Children are forked from a process that has imported these, and has run nothing."""
     _context.set_forkserver_preload([__name__, *modules])
@@ -77,8 +81,12 @@ class Child:
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         self._connection, theirs = _context.Pipe()
         self._process = _context.Process(target=_serve, args=(theirs, folders), daemon=True)
-        self._process.start()
-        theirs.close()
+        try:
+            self._process.start()
+        except (EOFError, ConnectionError):
+            raise NotStarted from None
+        finally:
+            theirs.close()
         self.pid = self._process.pid or 0
         # It says when it is ready, so that its start is not counted against its first run.
         self.news(_START_SECONDS)

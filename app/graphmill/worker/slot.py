@@ -20,7 +20,7 @@ from graphmill.runs.handling import Handler
 from graphmill.runs.journal import log_fields, note
 from graphmill.runs.limits import in_words, memory_limit
 from graphmill.tables.store import Store
-from graphmill.worker.child import Child, Finish, explain_failure
+from graphmill.worker.child import Child, Finish, NotStarted, explain_failure
 from graphmill.worker.watch import Watch
 
 # How soon a run that another process has queued is noticed, and a cancel or progress.
@@ -64,6 +64,8 @@ class Slot(threading.Thread):
                     continue
                 except (Unavailable, DiskFull):
                     pass  # The worker's housekeeping logs it, once.
+                except NotStarted:
+                    _log.warning("A process for runs was lost as it started. Starting another.")
                 except Exception:
                     _log.exception("A worker slot failed, and will carry on.")
                     self._drop_child()
