@@ -1,7 +1,7 @@
 """The kinds of job."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -22,7 +22,7 @@ class JobInput(BaseModel):
 
     @classmethod
     def validate(cls, value: Any) -> "JobInput":
-        return cls.construct(__root__=read_definition(value))
+        return cls.construct(__root__=cast(Any, read_definition(value)))
 
 
 def read_definition(fields: Mapping[str, Any]) -> JobDefinition:

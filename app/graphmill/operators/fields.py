@@ -149,9 +149,10 @@ class Evaluator:
             with blaming(f"the column {quoted(text)}"):
                 node, name = parse_named(text)
                 bare = fields.get(node.name) if isinstance(node, syntax.Column) else None
-                name = name or (bare and bare.column.name)
                 if name is None:
-                    raise Invalid("It has no name. End it with AS and a name.")
+                    if bare is None:
+                        raise Invalid("It has no name. End it with AS and a name.")
+                    name = bare.column.name
                 if name not in frame.layout.id_fields or not bare or bare.column.name != name:
                     plain = partial(self.column, fields=fields, size=len(frame))
                     made.append((compute or plain)(node, name))

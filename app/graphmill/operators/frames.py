@@ -102,7 +102,11 @@ class Frame:
 
     def __len__(self) -> int:
         rows = self.rows
-        return rows if isinstance(rows, int) else len(getattr(rows, "outgoing", rows))
+        return (
+            rows
+            if isinstance(rows, int)
+            else len(rows.outgoing if isinstance(rows, Links) else rows)
+        )
 
     @property
     def ids(self) -> Array:

@@ -115,7 +115,7 @@ class Rounds:
         found = [self._edges_at(end, changed) for end in ends]
         if any(rows is None for rows in found):
             return None
-        return np.concatenate([changed[:0], *found])  # type: ignore[list-item]
+        return np.concatenate([changed[:0], *found])
 
     def _edges_at(self, end: End, rows: Array) -> Array | None:
         links, positions = self._edges.links, self._vertices.ids[rows]

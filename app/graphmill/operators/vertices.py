@@ -4,15 +4,13 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, StrictStr
+import pydantic
+from pydantic import StrictStr
 
 from graphmill.expressions import syntax
-from graphmill.expressions.syntax import Call
-from graphmill.expressions.syntax import Literal as Constant
-from graphmill.expressions.syntax import Node
-from graphmill.operators import fields as names
+from graphmill.expressions.syntax import Call, Node
 from graphmill.operators.combining import aligned, both_ways, ends_of
-from graphmill.operators.fields import Fields, fields_of, holding, prefixed
+from graphmill.operators.fields import Field, Fields, fields_of, holding, prefixed
 from graphmill.operators.frames import Frame, Reader, places
 from graphmill.operators.steps import EDGES, VERTICES, Tables, TableStep, columns_field
 from graphmill.operators.workspace import Workspace
@@ -68,7 +66,7 @@ class FromEdges(_OfEdges):
 
 class _Join(TableStep):
     vertices: Tables = VERTICES
-    other: Tables = Field(..., description="The vertex table to join it with.")
+    other: Tables = pydantic.Field(..., description="The vertex table to join it with.")
     columns: list[StrictStr] = columns_field("`a` (`vertices`) and `b` (`other`)", required=True)
 
 
@@ -103,7 +101,9 @@ class JoinVertices(_Join):
         fields = _sides(left, right)
 
         def changed(node: Node, name: str) -> tuple[Column, Reader]:
-            old = syntax.Column(f"a.{name}") if name in left.layout.fields else Constant(None)
+            old: Node = syntax.Literal(None)
+            if name in left.layout.fields:
+                old = syntax.Column(f"a.{name}")
             unmatched = Call("is null", (syntax.Column("b.id"),))
             new = Call("case", (unmatched, old, node))
             return work.evaluator.column(new, name, fields, len(left))
@@ -125,6 +125,6 @@ def _sides(left: Frame, right: Frame) -> Fields:
     """A name that only one side has needs no alias."""
     ours, theirs = fields_of(left), fields_of(aligned(right, left.ids))
     ids = ours["id"].column, lambda: pa.array(left.ids, mask=~right.members()[left.ids])
-    theirs["id"] = names.Field.of(*ids)
+    theirs["id"] = Field.of(*ids)
     unshared = {name: (ours | theirs)[name] for name in ours.keys() ^ theirs.keys()}
     return unshared | {"id": ours["id"]} | prefixed("a", ours) | prefixed("b", theirs)

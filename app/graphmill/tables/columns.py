@@ -26,7 +26,7 @@ def read_field(segment: Segment, column: Column, rows: Array | None = None) -> p
         return pa.nulls(size, column.arrow_type)
     if rows is not None:
         values = values.take(rows)
-    return values if values.type == column.arrow_type else widen(values, column.type)
+    return values if values.type == column.arrow_type else widen(values, column.value_type)
 
 
 def read_positions(segment: Segment, name: str, rows: Array | None = None) -> Array:
