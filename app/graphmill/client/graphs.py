@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Any, cast
 from graphmill.client.builder import GraphBuilder, IdGeneration
 from graphmill.client.connection import Connection, child, escaped, given
 from graphmill.client.contents import Contents
-from graphmill.client.downloads import OnBytes
 from graphmill.client.frames import Files, Frames, frame_files, on_disk
 from graphmill.client.jobs import Job
+from graphmill.client.loading import Loadable
 from graphmill.client.networks import as_network, network_files
 from graphmill.client.records import Id, Json, Row, RunInfo, TableInfo, Written
-from graphmill.client.runs import OnProgress, Run
+from graphmill.client.runs import Run
 from graphmill.client.tables import Table
 from graphmill.client.transforms import Transform
-from graphmill.client.uploads import Source, upload
 from graphmill.errors import NotFound
 
 if TYPE_CHECKING:
@@ -22,7 +21,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Graph:
+class Graph(Loadable):
+    """`load` takes files of vertices and edges whose rows have labels, and fills their tables."""
+
     def __init__(self, connection: Connection, name: str) -> None:
         self.name = name
         self._connection, self._path = connection, child("/graphs", name)
@@ -50,28 +51,6 @@ class Graph:
 
     def sources(self) -> list[Json]:
         return list(self._connection.items(f"{self._path}/sources"))
-
-    def load(
-        self, data: Source, /, *, on_progress: OnProgress | None = None, **options: Any
-    ) -> RunInfo:
-        """Import as `start_load` does, and wait until the tables are served."""
-        return self.start_load(data, **options).wait(on_progress=on_progress)
-
-    def start_load(
-        self,
-        data: Source,
-        /,
-        *,
-        on_bytes: OnBytes | None = None,
-        idempotency_key: str | None = None,
-        **options: Any,
-    ) -> Run:
-        """Upload files of vertices and edges whose rows have labels. Each label gets its tables."""
-        path = f"{self._path}/imports"
-        run = upload(
-            self._connection, path, data, options, on_bytes, idempotency_key, f"{path}/check"
-        )
-        return Run(self._connection, run["id"])
 
     def builder(
         self,
@@ -198,6 +177,10 @@ class Graph:
     def transform(self, name: str) -> Transform:
         """A transform job to add steps to, and then to save or run."""
         return Transform(name, self.create_job)
+
+    @property
+    def _imports_path(self) -> str:
+        return f"{self._path}/imports"
 
     def _load_tables(self, files: Files, **options: Any) -> RunInfo:
         with on_disk(files) as paths:

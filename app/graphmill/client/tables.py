@@ -15,6 +15,7 @@ from graphmill.client.downloads import (
     format_for,
     read_arrow,
 )
+from graphmill.client.loading import Loadable
 from graphmill.client.records import (
     Entity,
     Explanation,
@@ -25,9 +26,9 @@ from graphmill.client.records import (
     TableInfo,
     VersionInfo,
 )
-from graphmill.client.runs import OnProgress, Run
+from graphmill.client.runs import Run
 from graphmill.client.sources import TableSource
-from graphmill.client.uploads import Source, preview, upload
+from graphmill.client.uploads import Source, preview
 from graphmill.errors import Invalid, quoted
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ Match = Mapping[str, object] | None
 _PAGE_ROWS = 10_000
 
 
-class Table:
+class Table(Loadable):
     """An id is `label#key`, or a bare key where the table has one label.
 
     Reads choose rows by `match` (fields and their values), `filter` (an expression) and `order`
@@ -76,31 +77,6 @@ class Table:
 
     def start_delete_rows(self, filter: str) -> Run:
         run = self._connection.send("POST", f"{self._path_to_change}/deletions", {"filter": filter})
-        return Run(self._connection, run["id"])
-
-    def load(
-        self, data: Source, /, *, on_progress: OnProgress | None = None, **options: Any
-    ) -> RunInfo:
-        """Import as `start_load` does, and wait until the rows are served."""
-        return self.start_load(data, **options).wait(on_progress=on_progress)
-
-    def start_load(
-        self,
-        data: Source,
-        /,
-        *,
-        on_bytes: OnBytes | None = None,
-        idempotency_key: str | None = None,
-        **options: Any,
-    ) -> Run:
-        """Upload a file, a list of them, a folder, a stream, a DataFrame or an Arrow table.
-
-        It all becomes one version. `options` are the API's, such as `mode`, `src` and `dst`.
-        """
-        path = f"{self._path_to_change}/imports"
-        run = upload(
-            self._connection, path, data, options, on_bytes, idempotency_key, f"{path}/check"
-        )
         return Run(self._connection, run["id"])
 
     def preview_load(self, data: Source, /, **options: Any) -> Json:
@@ -223,6 +199,10 @@ class Table:
         """A shortest path between two vertices, over the edges that this result's run saw."""
         params = {"source": source, "target": target, "version": self.version}
         return cast(Explanation, self._connection.get(f"{self._path}/explanation", **params))
+
+    @property
+    def _imports_path(self) -> str:
+        return f"{self._path_to_change}/imports"
 
     @property
     def _path_to_change(self) -> str:
