@@ -30,7 +30,7 @@ _PRAGMAS = "journal_mode=OFF", "synchronous=OFF", "temp_store=MEMORY", "cache_si
 
 @dataclass(frozen=True)
 class Question:
-    """The same recursion as rules that define `found`, and as SQL. `keys` orders the stored rows."""
+    """The same recursion as rules that define `found`, and as SQL. `keys` is the stored order."""
 
     rules: str
     columns: tuple[str, ...]

@@ -125,7 +125,7 @@ def test_the_client_and_the_command_line(server, users, tmp_path):
     for line in re.search(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[1].splitlines():
         done = command(*line.replace("'", "").split()[1:])
         assert done.returncode == 0, done.stderr
-    assert re.search(r"Size\W+2", done.stdout)
+    assert done.stdout.split() == ["id", "Size", "user#1", "2"]
 
     with Client(server.url, ADMIN_KEY) as client:
         program = '@bind("relation") edge(X, Y). rank(X, Score) :- #DC(edge). @output("rank").'
