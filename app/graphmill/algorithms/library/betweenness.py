@@ -75,7 +75,7 @@ def _run(
 def _on_native(graph: olap.Graph, sources: Array, context: Context) -> Array:
     context.computing()
     paths, shares, totals = (olap.PerThread(graph.alloc_vertex_array) for _ in range(3))
-    tight = olap.PerThread(lambda: np.empty(2 * graph.num_edges(), np.uint32))
+    tight = olap.PerThread(lambda: np.empty(2 * graph.num_edges() + 2, np.uint32))
     given = sources, searches(graph), tight, paths, shares, totals
     from_each(graph, _add_dependencies, len(sources), *given, progress=context.computing)
     scores: Array = np.sum(totals.values, axis=0)
@@ -84,30 +84,27 @@ def _on_native(graph: olap.Graph, sources: Array, context: Context) -> Array:
 
 @olap.function
 def _tight_by_hops(graph: olap.Graph, source: int, search: Search, tight: Array) -> int:
-    order, distances, count, done, size = search.order, search.distances, 1, 0, 0
+    order, distances, count, done, size = search.order, search.distances, 1, 0, np.uint64(0)
     search.start(source)
     while done < count:
-        vertex = order[done]
+        vertex, first = order[done], size
         through, done = distances[vertex] + 1, done + 1
+        # Without a branch, since which edges lead further out cannot be predicted.
         for neighbor in graph.out_edges(vertex):
-            if distances[neighbor] >= through:
-                if distances[neighbor] > through:
-                    distances[neighbor], order[count] = through, neighbor
-                    count += 1
-                tight[size], tight[size + 1] = vertex, neighbor
-                size += 2
+            tight[size], tight[size + np.uint64(1)] = vertex, neighbor
+            size += np.uint64(2 * (distances[neighbor] >= through))
+        for neighbor in tight[first + np.uint64(1) : size : 2]:
+            if distances[neighbor] > through:
+                distances[neighbor], order[count] = through, neighbor
+                count += 1
     search.finish(count)
-    return size
+    return int(np.int64(size))
 
 
 @olap.function
 def _tight_by_weight(graph: olap.Graph, source: int, search: Search, tight: Array) -> int:
-    reached, distances, ranks, size = (
-        search.by_weight(graph, source),
-        search.distances,
-        search.places,
-        0,
-    )
+    reached = search.by_weight(graph, source)
+    distances, ranks, size = search.distances, search.places, 0
     for rank in range(len(reached)):
         ranks[reached[rank]] = rank
     for vertex in reached:
