@@ -40,6 +40,6 @@ ALGORITHM = Algorithm(
     engines=(NATIVE,),
     takes_weights=False,
     columns=lambda *given: [Column(name="degree", type="int64"), *score_column(*given)],
-    memory=lambda parameters, size, engine: 56 * size.vertices,
+    memory=lambda parameters, size, engine: 24 * size.vertices,
     run=_run,
 )

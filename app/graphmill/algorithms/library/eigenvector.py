@@ -29,7 +29,7 @@ class PowerParameters(Parameters):
 
 
 def _memory(parameters: PowerParameters, size: Size, engine: str) -> int:
-    return 96 * size.vertices + (40 if size.weighted else 10) * size.arcs
+    return 40 * size.vertices + (40 if size.weighted else 8) * size.arcs
 
 
 def _run(graph: Projection, parameters: PowerParameters, engine: str, context: Context) -> Answer:

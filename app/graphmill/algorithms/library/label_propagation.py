@@ -79,7 +79,7 @@ ALGORITHM = Algorithm(
     engines=(NATIVE,),
     takes_weights=False,
     columns=community_column,
-    memory=lambda _, size, engine: (56 + 8 * thread_count()) * size.vertices + 8 * size.arcs,
+    memory=lambda _, size, engine: (16 + 8 * thread_count()) * size.vertices + 4 * size.arcs,
     run=_run,
     route=ignoring_direction,
 )

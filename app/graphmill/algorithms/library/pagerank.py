@@ -73,7 +73,7 @@ class Summary(BaseModel):
 
 def _memory(parameters: RankParameters, size: Size, engine: str) -> int:
     if engine == NATIVE:
-        return 60 * size.vertices + (22 if size.weighted else 4) * size.arcs
+        return 36 * size.vertices + (26 if size.weighted else 1) * size.arcs
     return (200 if size.weighted else 150) * size.vertices + (
         44 if size.weighted else 20
     ) * size.arcs

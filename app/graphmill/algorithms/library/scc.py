@@ -31,6 +31,6 @@ ALGORITHM = Algorithm(
     engines=(NETWORKIT, SPARK),
     takes_weights=False,
     columns=component_columns,
-    memory=lambda parameters, size, engine: 200 * size.vertices + 12 * size.arcs,
+    memory=lambda parameters, size, engine: 128 * size.vertices + 10 * size.arcs,
     run=_run,
 )

@@ -31,7 +31,7 @@ class Summary(BaseModel):
 def _memory(parameters: Parameters, size: Size, engine: str) -> int:
     if engine == NATIVE:
         return (80 + 9 * thread_count()) * size.vertices + 32 * size.arcs
-    return 200 * size.vertices + 44 * size.arcs
+    return 96 * size.vertices + 44 * size.arcs
 
 
 def _run(graph: Projection, parameters: Parameters, engine: str, context: Context) -> Answer:
