@@ -52,9 +52,7 @@ class Cluster:
             self._postgresql.start()
         elif kind in self.members:
             # One server stays up and one process starts at a time, so that the load never pauses.
-            # Another must be ready for runs, or a slow machine would never get to finish one.
-            others = (member for name, member in self.members.items() if name != kind)
-            if len(up) < len(self.members) or not any(map(run_processes, others)):
+            if len(up) < len(self.members) or not self._can_spare(self.members[kind]):
                 return False
             self.members[kind].stop(signal.SIGKILL)
             self._restarts[kind] = self._pool.submit(self.members[kind].start)
@@ -67,6 +65,10 @@ class Cluster:
         for restart in self._restarts.values():
             restart.result()
 
+    def _can_spare(self, member):
+        """Another must be ready for runs, or a slow machine would never get to finish one."""
+        return any(run_processes(other) for other in self.members.values() if other is not member)
+
     def _is_up(self, name):
         if name in self._restarts and not self._restarts[name].done():
             return False
@@ -77,6 +79,8 @@ class Cluster:
     def _kill_below(self, random, kind, names):
         """A process of a run, or its parent, is killed while it is at work."""
         member = self.members[random.choice(names)]
+        if kind == "forkserver" and not self._can_spare(member):
+            return False
         deadline = time.monotonic() + 0.3
         while time.monotonic() < deadline:
             busy = [pid for pid in run_processes(member) if _status(pid)[0] in "RD"]

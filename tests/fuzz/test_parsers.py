@@ -30,7 +30,8 @@ QUERIES = [
     'g("g").E("1:2;3:1|3;5").hasLabel("knows").has("w",P.inside(0.0,9.5)).inV().count()',
     'g("g").V().hasLabel("user").filter("age>1 AND vip").order().by("age",Order.decr).range(0,3)',
     'g("g").V().hasLabel("user").has("city",P.within(["Oslo",""])).groupCount().by("born")',
-    'g("g").V().hasLabel("parts_result").indexQuery("{\\"match\\":{\\"componentId\\":\\"user#1\\"}}")',
+    'g("g").V().hasLabel("parts_result")'
+    '.indexQuery("{\\"match\\":{\\"componentId\\":\\"user#1\\"}}")',
     'g("g").V().hasLabel("user").indexQuery("{"andnot":[{"match":{"city":"Oslo"}},'
     '{"or":[{"match":{"city":""}}]}]}")',
     'g("g").V($1).bothE().outV().in().values("seen").order()&&bindings={"$1":"user#3"}',
