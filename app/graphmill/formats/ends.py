@@ -182,11 +182,6 @@ def _are_attributes(words: dict[int, list[str]], columns: list[int]) -> bool:
     return one != other and _RELATIVES.isdisjoint(one | other)
 
 
-def kind_named(name: str) -> str:
-    """What a column's name says that it holds: `person` of `Person.id`."""
-    return "".join(_kind(words_in(name)))
-
-
 def _require_one_kind(file: InputFile, target: Target, *ends: tuple[str, str | None]) -> None:
     """Each end comes as its column's name, and the space that its keys are unique in."""
     (source, one), (sink, other) = ends
