@@ -14,6 +14,13 @@ from graphmill.projection.graph import Projection
 _EVERY_ROUND = 2**31 - 1
 _EDGES = "SELECT * FROM edges"
 _EDGES_BETWEEN_OTHERS = f"{_EDGES} ANTI JOIN hubs ON src = vertex ANTI JOIN hubs ON dst = vertex"
+_INNER_EDGES = """
+    WITH arcs AS (SELECT * FROM edges WHERE src != dst)
+    SELECT * FROM arcs
+    SEMI JOIN (SELECT DISTINCT dst AS entered FROM arcs) ON src = entered
+    SEMI JOIN (SELECT DISTINCT src AS exited FROM arcs) ON dst = exited
+"""
+_COUNT = "SELECT count(*) FROM edges"
 
 
 def weak_on_spark(
@@ -34,9 +41,20 @@ def weak_on_spark(
 
 def strong_on_spark(graph: Projection, context: Context) -> Array:
     with load_cluster(graph, context.scratch, context.stage) as cluster:
-        edges = f"{_EDGES} WHERE src != dst"
-        run_graphx(cluster, edges, "StronglyConnectedComponents.run", _EVERY_ROUND, wide=True)
+        _trim(cluster)
+        run_graphx(cluster, _EDGES, "StronglyConnectedComponents.run", _EVERY_ROUND, wide=True)
         return _components(cluster, graph)
+
+
+def _trim(cluster: Cluster) -> None:
+    """Peel off the edges that lead from no cycle, or to none.
+
+    GraphX would too, but it keeps a copy of the graph for each layer, and slows with each.
+    """
+    before, left = None, cluster.first(_COUNT)
+    while left != before:
+        cluster.store("edges", cluster.frame(_INNER_EDGES))
+        before, left = left, cluster.first(_COUNT)
 
 
 def _components(cluster: Cluster, graph: Projection) -> Array:
