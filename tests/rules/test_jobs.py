@@ -131,7 +131,7 @@ def test_the_client_and_the_command_line(server, users, tmp_path):
         program = '@bind("relation") edge(X, Y). rank(X, Score) :- #DC(edge). @output("rank").'
         job = client.graph(users.name).create_job("ranks", kind="rules", program=program)
         job.run()
-        assert job.result().get("user#1")["Score"] == 0.5
+        assert job.result().row("user#1")["Score"] == 0.5
 
 
 def test_files_come_only_from_the_allowed_folder(own_server, tmp_path):
