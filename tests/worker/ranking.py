@@ -1,8 +1,20 @@
-"""Drives the job named `ranks`, which can be made to run for ever."""
+"""Drives the job named `ranks`, which can be made to run for ever, and makes its graphs."""
+
+import io
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tests.driving import answer, eventually
 
 ENDLESS = {"maxIteration": 10**9, "tolerance": 0}
+
+
+def random_edges(edges, vertices):
+    src, dst, w = np.random.default_rng(1).integers(1, vertices, (3, edges))
+    pq.write_table(pa.table({"src": src, "dst": dst, "w": w % 255}), file := io.BytesIO())
+    return file.getvalue()
 
 
 def change(graph, parameters, **fields):

@@ -1,22 +1,11 @@
 """Runs are refused, held back or stopped by their memory and time."""
 
-import io
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from tests.driving import Graph, answer
-from tests.worker.ranking import ENDLESS, change, log_of, start_endless, wait_for
+from tests.worker.ranking import ENDLESS, change, log_of, random_edges, start_endless, wait_for
 
 MB = 2**20
-
-
-def random_edges(edges, vertices):
-    src, dst, w = np.random.default_rng(1).integers(1, vertices, (3, edges))
-    pq.write_table(pa.table({"src": src, "dst": dst, "w": w % 255}), file := io.BytesIO())
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")
