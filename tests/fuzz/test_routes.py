@@ -37,7 +37,7 @@ BODIES = {
     "schedules/preview": {"schedule": _SCHEDULE, "after": "2022-03-26T00:00:00Z", "count": 3},
     "lookup": {"ids": ["user#1", "2"], "limit": 1},
     "query": {"query": 'g("g").V($1).out()', "bindings": {"$1": "user#1"}, "limit": 1},
-    "neighbourhood": {"around": "user#1", "hops": 2, "limit": 5, "edge_sets": ["knows"]},
+    "neighbourhood": {"around": ["user#1"], "hops": 2, "limit": 5, "edge_sets": ["knows"]},
     "keys": {"name": "k", "role": "writer", "graphs": ["g"]},
     "webhooks": {"events": ["run.failed"], "graphs": ["g"]},
 }
@@ -149,6 +149,9 @@ class Requests:
         graph = self._target.graph
         if "/source" in path:
             answer(graph.put("/tables/knows/source", _SOURCE | {"before_jobs": False}))
+        if path.endswith("/{table}"):
+            # The job uses the others, so only this one can be deleted.
+            graph.load("more", _FILE, mode="replace")
         self._ids = self._new_ids(path) if "{id}" in path else [None]
         self._known = {
             "graph": "g",
@@ -177,7 +180,7 @@ class Requests:
 
     def _names(self, path):
         """Sets of path parameters that name what exists."""
-        tables = ("knows", "user", "parts_result") if "{table}" in path else [None]
+        tables = ("knows", "user", "parts_result", "more") if "{table}" in path else [None]
         every = (self._known | {"id": id, "table": table} for id in self._ids for table in tables)
         return [{k: v for k, v in names.items() if f"{{{k}}}" in path} for names in every]
 
