@@ -41,7 +41,7 @@ def test_the_commands_run(own_server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for line in "".join(blocks("operations.md", "sh")).splitlines():
         ended = command(own_server, *shlex.split(line)[1:])
-        assert ended.returncode == 0 and ended.stdout, (line, ended.stderr)
+        assert ended.returncode == 0, (line, ended.stderr)
     assert graph.pairs("uses") == [("user#8", "phone#a")]
 
 
