@@ -68,7 +68,7 @@ class Assembly:
         clause: Clause,
         plan: Sequence[Join | Computation],
         facts: Mapping[str, Relation],
-        rows: Mapping[int | None, int],
+        rows: Mapping[int, int],
         target: Target,
     ) -> None:
         """`rows` says which rows each atom reads, by its number, if not all."""
@@ -80,7 +80,7 @@ class Assembly:
             if isinstance(step, Computation):
                 self._compute(step, live)
             else:
-                reading = rows.get(step.number, m.ALL_ROWS)
+                reading = m.ALL_ROWS if step.number is None else rows.get(step.number, m.ALL_ROWS)
                 self._join(step, facts[step.atom.predicate], reading, live, counts)
         self._derive(clause, target)
 
@@ -144,7 +144,12 @@ class Assembly:
             m.ROWS: rows,
             m.OPTION: join.atom.nulls_match,
         }
-        self._step(join.atom.at, index and (lambda size: index.make_room(index.behind)), words)
+
+        def make_room(size: int) -> None:
+            assert index is not None
+            index.make_room(index.behind)
+
+        self._step(join.atom.at, None if index is None else make_room, words)
 
     def _compute(self, computation: Computation, live: set[str]) -> None:
         formula, result, values = computation.formula, self._draw(), self.values

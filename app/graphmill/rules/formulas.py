@@ -16,6 +16,7 @@ from graphmill.datatypes import KeyType, plain_integer
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.expressions import compiler
 from graphmill.expressions.conversions import typed_scalar
+from graphmill.expressions.functions import AGGREGATES
 from graphmill.expressions.program import compile_expression
 from graphmill.expressions.syntax import Call, Column, Literal, Node, Value
 from graphmill.parallel import Array
@@ -77,16 +78,17 @@ class Typing:
     def compile(self, node: Node, scope: Mapping[str, Kind]) -> Formula:
         if isinstance(node, Literal):
             return self._constant(node)
+        name = node.name
         if isinstance(node, Column):
-            return Formula(scope[node.name], lambda batch: batch.columns[node.name], node)
-        name, args = _RENAMED.get(node.name, node.name), [self.compile(a, scope) for a in node.args]
+            return Formula(scope[name], lambda batch: batch.columns[name], node)
+        name, args = _RENAMED.get(name, name), [self.compile(arg, scope) for arg in node.args]
         if name == CONTRIBUTORS:
             raise Invalid("contributors such as <Y> go last in an aggregate, as in msum(W, <Y>).")
         if name in _ON_WORDS:
             kind, run = _ON_WORDS[name](args)
             return Formula(kinds.bounded(kind), run, node)
         if name.isidentifier() and name not in (*FUNCTION_NAMES, "and", "or", "not", "negate"):
-            if name.lower() in compiler.AGGREGATES or name[1:] in compiler.AGGREGATES:
+            if name.lower() in AGGREGATES or name[1:] in AGGREGATES:
                 raise Invalid("an aggregate cannot read another. Use two rules.")
             raise Invalid(f"there is no function {quoted(name)}. {choices(name, FUNCTION_NAMES)}")
         return self._call(name, args)

@@ -95,7 +95,8 @@ def output_frame(
     if layout.shape == "rows" or (layout.shape == "edges" and layout.columns):
         order, _ = sort_rows(map(values.ranks, facts, given), len(facts[0]))
         facts = [reordered(column, order) for column in facts]
-    fields, columns = {}, []
+    fields: dict[str, pa.Array] = {}
+    columns = []
     for column, words, kind in zip(layout.fields.values(), facts, given):
         if column.type == "id" and (len(fields) < ends or _are_ids(words, facts[0], layout)):
             fields[column.name] = pa.array(words.astype(np.uint32))
