@@ -18,8 +18,6 @@ import pyarrow.csv
 
 from benchmarks.answers import SAME, UNCHECKED
 from benchmarks.baselines.operators import PREPARATION, TRIALS, Trial, derived
-from benchmarks.errors import BenchmarkError
-from benchmarks.load import Request
 from benchmarks.plan import Plan
 from benchmarks.results import Row, progress
 from benchmarks.service import Graph, Job, graphmill
@@ -38,8 +36,8 @@ def measure(workload: Workload, plan: Plan) -> Iterator[Row]:
 
 def prepare(graph: Graph, workload: Workload) -> None:
     graph.replace()
-    _define(graph, workload, "preparation", PREPARATION)
-    _run(graph, workload, "preparation")
+    _define(graph, "preparation", PREPARATION)
+    graph.time_job("preparation")
     edges = pyarrow.csv.read_csv(workload.file(workload.tables[0])).to_pandas()
     for name, frame in derived(edges).items():
         _write(frame, workload.folder / f"{name}.feather")
@@ -47,12 +45,12 @@ def prepare(graph: Graph, workload: Workload) -> None:
         results = {"result": f"{op}_result"}
         if op in _TWO_RESULTS:
             results = {"result_vertices": f"{op}_vertices", "result_edges": f"{op}_result"}
-        _define(graph, workload, op, [trial.step | results])
+        _define(graph, op, [trial.step | results])
 
 
 def compare(graph: Graph, workload: Workload, plan: Plan, ops: Iterable[str]) -> Iterator[Row]:
     for op in ops:
-        samples = [_run(graph, workload, op) for _ in range(plan.repeats)]
+        samples = [graph.time_job(op) for _ in range(plan.repeats)]
         timing = partial(_time_pandas, TRIALS[op], workload.folder, plan.repeats)
         rival = plan.results.baseline(f"pandas {op}", timing if plan.baselines else None)
         seconds, answer = None, UNCHECKED
@@ -64,18 +62,8 @@ def compare(graph: Graph, workload: Workload, plan: Plan, ops: Iterable[str]) ->
         yield Row(title, workload.name, "s", samples, "pandas", seconds, 1, answer=answer)
 
 
-def _define(graph: Graph, workload: Workload, name: str, steps: list) -> None:
-    job = {"name": name, "kind": "transform", "steps": steps}
-    graph.send(Request(f"/api/v1/graphs/{workload.name}/jobs", job))
-
-
-def _run(graph: Graph, workload: Workload, job: str) -> float:
-    path, started = f"/api/v1/graphs/{workload.name}", time.perf_counter()
-    run = graph.send(Request(f"{path}/jobs/{job}/runs?wait=600", {}))
-    if run["status"] != "succeeded":
-        raise BenchmarkError(f"The run of '{job}' is {run['status']}: {run['error']}")
-    graph.send(Request(f"{path}/tables/{run['table']}/rows?limit=1"))
-    return time.perf_counter() - started
+def _define(graph: Graph, name: str, steps: list) -> None:
+    graph.define({"name": name, "kind": "transform", "steps": steps})
 
 
 def _time_pandas(trial: Trial, folder: Path, repeats: int) -> dict[str, float]:
