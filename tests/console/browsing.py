@@ -69,6 +69,20 @@ class Tab:
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
         self.page.set_input_files("input[type=file]", file)
 
+    def drop(self, *paths):
+        self.page.set_input_files("input[type=file]", list(paths))
+
+    def fact(self, label):
+        """The figure beside this label on a run's page."""
+        figure = self.page.locator(f'dt:text-is("{label}") + dd').first
+        return int(figure.inner_text().replace(",", ""))
+
+    def run_job(self):
+        """From a job's page to that of a run that has succeeded."""
+        self.click("Run")
+        self.confirm("Start run")
+        self.sees("Succeeded", "h1")
+
     def fault(self, label):
         """The message beside a field, for which the browser has logged the API's refusal."""
         message = self.field(label).locator(".fault").inner_text()

@@ -23,6 +23,7 @@ def test_a_dropped_file_with_unclear_columns_is_mapped_by_hand(tab, graph):
     tab.fill("Target column", "a_id")
     tab.sees("2 rows", "#preview")
     tab.tick("note")
+    tab.sees("left out", "#preview")
     tab.go("Import")
     tab.sees("Succeeded")
     assert graph.rows("my_links")[0] == {
@@ -40,7 +41,7 @@ def test_a_large_compressed_file_is_previewed_by_its_start_and_loaded_whole(tab,
     tab.sees("Judged by its first")
     tab.click("Import")
     tab.sees("Choose whether to add")
-    tab.choose("The table has rows already", "Add to them")
+    tab.choose("There are rows already", "Add to them")
     tab.go("Import")
     tab.go("View table")
     tab.sees("200,005 rows")
@@ -182,6 +183,19 @@ def test_no_page_is_wider_than_a_phone(tab, friends):
     run = [friends.run("a_long_name_for_a_job_that_finds_components") for _ in range(2)][0]
     tab.page.set_viewport_size({"width": 360, "height": 700})
     pages = "/schema /import /jobs /new-job /runs /query /explore /tables/cc /tables/cc/diff"
+    pages += " /new-job?kind=transform /new-job?kind=rules /new-source"
     for path in ("/", f"/runs/{run['id']}", *(friends.path + p for p in ("", *pages.split()))):
         tab.open(path)
+        tab.page.wait_for_selector("form#editor[hidden]", state="detached")
         assert tab.page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_a_file_in_another_encoding_points_at_the_option_that_reads_it(tab, graph):
+    tab.open(f"{graph.path}/import")
+    tab.attach("cities.csv", "src,dst\nKöln,Genève\n".encode("cp1252"))
+    tab.page.wait_for_selector("[name=encoding].remedy")
+    tab.fill("Encoding", "cp1252")
+    assert tab.rows("#preview") == [["Köln", "Genève"]]
+    tab.go("Import")
+    tab.sees("Succeeded", "h1")
+    assert graph.pairs("cities") == [("vertex#Köln", "vertex#Genève")]

@@ -13,12 +13,12 @@ from starlette.types import Scope
 
 from graphmill.access.sessions import Sessions
 from graphmill.console.addresses import ROOT
-from graphmill.console.pages import graphs, jobs, overview, runs, signing, tables, tools
+from graphmill.console.pages import graphs, jobs, overview, runs, signing, sources, tables, tools
 from graphmill.console.rendering import Visit, render
 from graphmill.errors import GraphmillError, Unauthorized
 
 # Such a remedy is no use to someone in a browser.
-_API_ADVICE = re.compile(r" GET /\w+ lists [\w ]+\.$")
+_API_ADVICE = re.compile(r" GET [./\w]+ lists [\w ']+\.$")
 
 
 class _Assets(StaticFiles):
@@ -32,7 +32,7 @@ class _Assets(StaticFiles):
 def mount_console(app: FastAPI) -> None:
     console = FastAPI(openapi_url=None)
     console.state = app.state
-    for pages in (overview, graphs, tables, jobs, runs, tools):
+    for pages in (overview, graphs, tables, sources, jobs, runs, tools):
         console.include_router(pages.router)
     console.include_router(signing.router)
     console.mount("/static", _Assets(directory=Path(__file__).parent / "static"))

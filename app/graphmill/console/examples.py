@@ -26,7 +26,7 @@ def leading_column(layout: Layout) -> Column | None:
     """The number that a result is ranked by, unless the reader chooses another."""
     numbers = [c for c in layout.columns if c.type in ("int64", "double") and not c.indexed]
     numbers = numbers or [c for c in layout.columns if c.type in ("int64", "double")]
-    return numbers[0] if numbers and layout.is_result else None
+    return numbers[0] if numbers and layout.is_result and layout.id_fields else None
 
 
 def first_row(store: Store, graph: str, table: str) -> Row:
@@ -36,7 +36,7 @@ def first_row(store: Store, graph: str, table: str) -> Row:
 def examples_for(store: Store, inventory: Inventory) -> list[Example]:
     examples = []
     for kind in ("result", "edge", "vertex"):
-        filled = [table.name for table in inventory.of_kind(kind) if table.row_count]
+        filled = [t.name for t in inventory.of_kind(kind) if t.row_count and t.id_fields]
         for name in filled[:_TABLES_OF_A_KIND]:
             layout = store.snapshot(inventory.name, name).layout
             steps = _steps(name, layout, first_row(store, inventory.name, name))

@@ -7,6 +7,7 @@ from typing import Literal
 from graphmill.console.rendering import every
 from graphmill.graphs.tables import Table, list_tables
 from graphmill.jobs.jobs import Job, list_jobs
+from graphmill.sources.sources import Source, list_sources
 from graphmill.tables.store import Store
 
 
@@ -21,11 +22,13 @@ class Inventory:
     name: str
     tables: dict[str, Table]
     jobs: list[Job]
+    sources: list[Source]
 
     @classmethod
     def of(cls, store: Store, graph: str) -> "Inventory":
         tables = {table.name: table for table in every(partial(list_tables, store, graph))}
-        return cls(graph, tables, every(partial(list_jobs, store, graph)))
+        jobs = every(partial(list_jobs, store, graph))
+        return cls(graph, tables, jobs, every(partial(list_sources, store, graph)))
 
     def of_kind(self, kind: str) -> list[Table]:
         return [table for table in self.tables.values() if table.kind == kind]

@@ -41,7 +41,7 @@ _templates.globals.update(to=addresses.to, api=addresses.api, INT64_MAX=INT64_MA
 _templates.tests["identifier"] = str.isidentifier
 # Key order is column order.
 _templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-for _filter in ("figure", "brief", "counted", "size", "duration", "relative", "heading"):
+for _filter in "figure literal brief counted size duration relative heading".split():
     _templates.filters[_filter] = getattr(wording, _filter)
 
 

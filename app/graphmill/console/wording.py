@@ -1,5 +1,6 @@
 """Numbers, sizes and times as people read them."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +15,12 @@ def figure(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
-    return f"{value:,}" if isinstance(value, int) else "none" if value is None else str(value)
+    return f"{value:,}" if isinstance(value, int) else "none" if value is None else literal(value)
+
+
+def literal(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def brief(value: float) -> str:

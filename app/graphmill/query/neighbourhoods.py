@@ -16,6 +16,7 @@ from graphmill.query.ids import full_id, id_array
 from graphmill.storage.adjacency import expand
 from graphmill.storage.segment import Segment
 from graphmill.tables.columns import read_positions
+from graphmill.tables.labels import edge_tables_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 from graphmill.tables.store import Store
@@ -89,15 +90,15 @@ def _open(
     with store.catalog.read() as session:
         graph_id = get_graph(session, graph).id
         records = tables_of(session, graph_id)
-        kinds = {name: Layout(**record.layout).kind for name, record in records.items()}
+        layouts = {name: Layout(**record.layout) for name, record in records.items()}
         if edge_sets is None:
-            edge_sets = [name for name, kind in kinds.items() if kind == "edge"]
-        names = dict.fromkeys(edge_sets)
+            edge_sets = [name for name, layout in layouts.items() if layout.kind == "edge"]
+        names = dict.fromkeys(name for each in edge_sets for name in edge_tables_of(each, layouts))
         tables = [store.load(session, get_table(session, graph_id, name)) for name in names]
         for table in tables:
             if table.layout.shape != "edges":
-                raise Invalid(f"edge_sets: '{table.name}' holds vertices. Name tables of edges.")
-        labels = [name for name, kind in kinds.items() if kind == "vertex"]
+                raise Invalid(f"edge_sets: '{table.name}' holds no edges. Name tables of edges.")
+        labels = [name for name, layout in layouts.items() if layout.kind == "vertex"]
         return tables, {label: store.load(session, records[label]) for label in labels}
 
 

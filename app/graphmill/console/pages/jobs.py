@@ -1,5 +1,7 @@
 """A graph's jobs: the list, one job with its history, and the editor."""
 
+from typing import Literal
+
 from fastapi import APIRouter, Response
 
 from graphmill.catalog.paging import Paging
@@ -11,6 +13,8 @@ from graphmill.jobs.jobs import list_job_runs, read_job
 
 router = APIRouter(prefix="/graphs/{graph}")
 
+_Kind = Literal["algorithm", "transform", "rules"]
+
 
 @router.get("/jobs")
 def jobs(graph: str, visit: Visit = VISIT) -> Response:
@@ -18,17 +22,17 @@ def jobs(graph: str, visit: Visit = VISIT) -> Response:
 
 
 @router.get("/new-job")
-def new_job(graph: str, visit: Visit = VISIT) -> Response:
+def new_job(graph: str, kind: _Kind = "algorithm", visit: Visit = VISIT) -> Response:
     visit.principal.require("writer")
     inventory = Inventory.of(visit.store, graph)
-    return visit.page("job_editor.html", graph, inventory=inventory, job=None)
+    return visit.page("job_editor.html", graph, inventory=inventory, job=None, kind=kind)
 
 
 @router.get("/jobs/{name}/edit")
 def edit_job(graph: str, name: str, visit: Visit = VISIT) -> Response:
     visit.principal.require("writer")
     inventory, job = Inventory.of(visit.store, graph), read_job(visit.store, graph, name)
-    return visit.page("job_editor.html", graph, inventory=inventory, job=job)
+    return visit.page("job_editor.html", graph, inventory=inventory, job=job, kind=job.kind)
 
 
 @router.get("/jobs/{name}")
@@ -39,7 +43,7 @@ def job(graph: str, name: str, cursor: str | None = CURSOR, visit: Visit = VISIT
         "job.html",
         graph,
         job=found,
-        result=inventory.tables.get(found.result),
+        results=[inventory.tables[name] for name in found.results],
         concern=inventory.concern(found),
         runs=runs,
         trend=trend(runs.data),

@@ -29,7 +29,9 @@ def overview(visit: Visit = VISIT) -> Response:
     jobs = [(graph, job) for graph in graphs for job in graph.jobs]
     concerns = [(g.name, job, concern) for g, job in jobs if (concern := g.concern(job))]
     concerns.sort(key=lambda found: found[2].kind == "stale")
-    due = sorted((job.next_run_at, g.name, job.name) for g, job in jobs if job.next_run_at)
+    sources = [(graph.name, source) for graph in graphs for source in graph.sources]
+    due = [(job.next_run_at, g.name, "jobs", job.name) for g, job in jobs if job.next_run_at]
+    due += [(s.next_run_at, name, "sources", s.table) for name, s in sources if s.next_run_at]
     running, queued, latest = (
         list_runs(store, RunSearch(status=status, limit=_LISTED), reached).data
         for status in ("running", "queued", None)
@@ -41,7 +43,8 @@ def overview(visit: Visit = VISIT) -> Response:
         instance=describe_instance(store),
         usage=read_usage(store, Period(), reached),
         concerns=concerns,
-        upcoming=due[:_LISTED],
+        failing=[(g, s) for g, s in sources if s.last_run and s.last_run.status == "failed"],
+        upcoming=sorted(due)[:_LISTED],
         runs=list(runs.values())[: max(_LISTED, len(running))],
     )
 

@@ -14,6 +14,7 @@ from graphmill.runs.history import RunSearch, Status, get_run, list_runs, read_l
 router = APIRouter()
 
 RUNS_IN_PAGE = 30
+_OF_INPUT = {*Census.__fields__, "input_rows"}
 CURSOR = Query(None, regex=r"^[0-9]{1,18}$")
 
 
@@ -35,15 +36,20 @@ def runs_of_graph(
 def run(id: str, visit: Visit = VISIT) -> Response:
     found = get_run(visit.store, id, visit.principal.graphs)
     rejected = first_rejected(visit.store.folders.reports / found.id / REJECTED_FILE)
-    figures = found.summary if found.job else {}
+    figures = {} if found.kind in ("import", "refresh") else dict(found.summary)
+    written, steps = found.summary.get("tables", {}) if found.kind == "import" else {}, {}
+    if found.kind in ("transform", "rules"):
+        written, steps = figures.pop("rows", {}), figures.pop("steps", {})
     return visit.page(
         "run.html",
         found.graph,
         run=found,
         log=read_log(visit.store, id),
         rejected=rejected,
+        written=written,
+        steps=steps,
         census={name: figures[name] for name in Census.__fields__ if name in figures},
-        own={name: value for name, value in figures.items() if name not in Census.__fields__},
+        own={name: value for name, value in figures.items() if name not in _OF_INPUT},
     )
 
 

@@ -15,6 +15,7 @@ from graphmill.query.diffs.comparison import Options
 from graphmill.query.diffs.reading import Diff, Span
 from graphmill.query.distributions import distribution_of, plottable
 from graphmill.query.pages import Criteria, Page, Reading
+from graphmill.sources.sources import describe_source
 from graphmill.tables.snapshot import Snapshot
 
 router = APIRouter(prefix="/graphs/{graph}/tables/{name}")
@@ -38,9 +39,9 @@ def rows(
     version: int | None = _VERSION,
     visit: Visit = VISIT,
 ) -> Response:
-    table = read_table(visit.store, graph, name)
+    table, source = read_table(visit.store, graph, name), describe_source(visit.store, graph, name)
     if table.version is None and version is None:
-        return visit.page("table.html", graph, table=table, snapshot=None)
+        return visit.page("table.html", graph, table=table, source=source, snapshot=None)
     reading = Reading.open(visit.store, graph, name, version, cursor)
     snapshot, id = reading.table, (id or "").strip(" \t")
     if order is None and (column := leading_column(snapshot.layout)):
@@ -55,6 +56,7 @@ def rows(
         "table.html",
         graph,
         table=table,
+        source=source,
         snapshot=snapshot,
         page=page,
         problem=problem,

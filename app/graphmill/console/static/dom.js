@@ -46,6 +46,8 @@ export function size(bytes) {
   return `${amount} ${["bytes", "KB", "MB", "GB", "TB"][power]}`;
 }
 
+export const isScalar = ({ type }) => type !== "list" && type !== "struct";
+
 /** A stored value, exactly. */
 export function shown(value, column) {
   if (value === null) return h("span", { class: "dim" }, "null");

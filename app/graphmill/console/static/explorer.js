@@ -1,7 +1,7 @@
 // Draws a vertex's neighbourhood, a group or an explained path, as the address asks.
 
 import { api, call, graph, list, page } from "./api.js";
-import { $, $$, counted, facts, figure, fill, h, shown } from "./dom.js";
+import { $, $$, counted, facts, figure, fill, h, isScalar, shown } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { arrange } from "./forces.js";
 import { setChoices } from "./forms.js";
@@ -11,11 +11,16 @@ const [FIRST_STEP, STEP, GROUP, MOST, PATH_ROW] = [30, 20, 80, 500, 10];
 
 const form = $("#explore");
 const asked = Object.fromEntries(new URLSearchParams(location.search));
-const tables = await list(["graphs", graph, "tables"]);
+const [tables, jobs] = await Promise.all(
+  ["tables", "jobs"].map((part) => list(["graphs", graph, part])),
+);
 const tableSteps = (name, ...rest) => ["graphs", graph, "tables", name, ...rest];
 const described = tables.filter((table) => table.id_fields[0] === "id" && table.row_count > 0);
 const results = described.filter((table) => table.job);
 const result = results.find((table) => table.name === asked.result);
+// Only an algorithm's job has edge sets, and so paths to explain.
+const edgeSetsOf = (table) => jobs.find((job) => job.name === table?.job)?.edge_sets;
+const explainable = results.filter(edgeSetsOf);
 const groupColumn = (table) =>
   table?.columns.find((column) => column.type === "id" && column.indexed);
 
@@ -31,7 +36,7 @@ const measures = new Map([
   ["Label", { read: (vertex) => vertex.id.split("#")[0], known: labels }],
   ["Degree", { read: (vertex) => vertex.degree, isNumeric: true }],
   ...[...results, ...described].flatMap((table) =>
-    table.columns.map(({ name, type, indexed }) => [
+    table.columns.filter(isScalar).map(({ name, type, indexed }) => [
       `${table.name}.${name}`,
       {
         read: (vertex) => vertex.rows.get(table.name)?.[name],
@@ -170,10 +175,7 @@ async function startAtPath(source, target) {
 }
 
 async function start() {
-  if (result && (asked.group || asked.target)) {
-    const job = await call("GET", api(["graphs", graph, "jobs", result.job]));
-    edgeSets = job.edge_sets.map(({ label }) => label);
-  }
+  if (asked.group || asked.target) edgeSets = edgeSetsOf(result)?.map(({ label }) => label);
   if (asked.group && groupColumn(result)) await startAtGroup(asked.group);
   else if (asked.target) await startAtPath(form.elements.id.value, asked.target);
   else await load({ around: [form.elements.id.value], limit: FIRST_STEP });
@@ -189,7 +191,7 @@ function fillControls() {
   target.value = asked.target ?? "";
   setChoices(
     seenBy,
-    results.map((table) => [table.name, table.job]),
+    explainable.map((table) => [table.name, table.job]),
     asked.result,
   );
   const edgeTables = tables.filter((table) => table.id_fields[0] === "src" && table.row_count > 0);
@@ -202,7 +204,7 @@ function fillControls() {
     (control.closest("label").hidden = control.disabled = !isOffered);
   target.oninput = () => {
     offer(edges, !target.value && edgeTables.length > 1);
-    offer(seenBy, target.value && results.length > 0);
+    offer(seenBy, target.value && explainable.length > 0);
   };
   target.oninput();
   const numeric = [...measures].filter(([, measure]) => measure.isNumeric).map(([name]) => name);

@@ -1,6 +1,7 @@
 // Fields, dialogs, and showing a refusal where it belongs.
 
 import { $, $$, fill, h, set } from "./dom.js";
+import { toNumber } from "./json.js";
 
 let fieldCount = 0;
 
@@ -21,6 +22,23 @@ export const checkbox = (checked, attributes = {}) =>
   h("input", { type: "checkbox", checked: Boolean(checked), ...attributes });
 
 export const check = (text, box) => h("label", { class: "check" }, box, text);
+
+export const text = (control) => control.value.trim() || undefined;
+
+/** What is no number is sent as it is, for the API to explain. */
+export const number = (control) => toNumber(text(control)) ?? text(control);
+
+export function tickList(values, ticked = []) {
+  const boxes = [...new Set([...ticked, ...values])].map((value) =>
+    checkbox(ticked.includes(value), { value }),
+  );
+  const element = h(
+    "div",
+    { class: "checks" },
+    boxes.map((box) => check(box.value, box)),
+  );
+  return { element, read: () => boxes.filter((box) => box.checked).map((box) => box.value) };
+}
 
 /** A refusal whose message matches `blame` is shown at this field. */
 export function field(label, control, { help, blame, note } = {}) {
@@ -62,10 +80,14 @@ export function showFault(form, message) {
       fill($(".notice.failed", form), message).hidden = false;
       continue;
     }
-    const text = sentence.replace(/^[\w.[\]]+: (.)/, (_, first) => first.toUpperCase());
-    blamed.append(h("span", { class: "fault", role: "alert" }, text));
+    const place = /^([\w.[\]]+|In step \d+ \(\w+\)): (.)/;
+    const words = sentence.replace(place, (_, __, first) => first.toUpperCase());
+    blamed.append(h("span", { class: "fault", role: "alert" }, words));
     blamed.closest("details")?.setAttribute("open", "");
-    set($("input, select, textarea", blamed), { "aria-invalid": "true" }).focus();
+    const control = $("input, select, textarea", blamed);
+    if (control) set(control, { "aria-invalid": "true" }).focus();
+    else blamed.scrollIntoView({ block: "center" });
+    blamed.dispatchEvent(new CustomEvent("fault", { detail: sentence }));
   }
 }
 

@@ -3,6 +3,7 @@
 import { api, call, graph, page } from "./api.js";
 import { $, $$, facts, figure, h, size } from "./dom.js";
 import { ask, field, input } from "./forms.js";
+import { parse } from "./json.js";
 
 const IDLE_SECONDS = 5;
 
@@ -34,12 +35,12 @@ async function keepFresh() {
 }
 
 async function act(button) {
-  const { method, url, then, confirm, detail, typed } = button.dataset;
+  const { method, url, body, then, confirm, detail, typed } = button.dataset;
   const proof = typed && input("");
 
   async function action() {
     if (proof && proof.value !== typed) throw new Error(`Type ${typed} to confirm.`);
-    await call(method, url);
+    await call(method, url, body && parse(body));
     if (then) location.assign(then);
     else location.reload();
   }

@@ -1,7 +1,7 @@
-// Fields for an algorithm's parameters, made from their JSON Schema.
+// Fields for an algorithm's parameters and a step's settings, made from their JSON Schema.
 
-import { h } from "./dom.js";
-import { field, input, select } from "./forms.js";
+import { fill, h, set } from "./dom.js";
+import { field, input, select, setChoices, text, withCode } from "./forms.js";
 import { parse, stringify, toNumber } from "./json.js";
 
 /** The forms that a value may take, with references followed. */
@@ -9,6 +9,9 @@ function formsOf(schema, root) {
   if (schema.$ref) return formsOf(root.definitions[schema.$ref.split("/").pop()], root);
   return (schema.anyOf ?? schema.allOf)?.flatMap((each) => formsOf(each, root)) ?? [schema];
 }
+
+/** Such a value is one table's name, or a list of them. */
+const isTables = (forms) => forms.map((form) => form.type).join() === "string,array";
 
 const lines = (text, separator) =>
   text
@@ -20,6 +23,7 @@ const lines = (text, separator) =>
 function fromText(text, schema, root) {
   const forms = formsOf(schema, root);
   const takes = (...types) => forms.find((form) => types.includes(form.type));
+  if (isTables(forms)) return text.includes(",") ? lines(text, ",") : text;
   if (takes("array"))
     return lines(text, "\n").map((line) => fromText(line, takes("array").items ?? {}, root));
   if (takes("string")) return text;
@@ -47,8 +51,9 @@ function toText(value) {
     : stringify(value);
 }
 
-function controlFor(name, schema, root, text, labels) {
-  const forms = formsOf(schema, root);
+function controlFor(name, schema, root, value, labels) {
+  const [forms, text] = [formsOf(schema, root), toText(value)];
+  if (isTables(forms)) return input([value ?? []].flat().join(", "));
   const isRequired = root.required?.includes(name);
   const fallback = toText(schema.default);
   const listed =
@@ -77,22 +82,59 @@ function controlFor(name, schema, root, text, labels) {
   });
 }
 
-/** The fields, required ones first, and a function that reads their values. */
-export function parameterFields(root, given, labels) {
+/** Fields for these properties of a schema, required ones first, and a function that reads them. */
+export function schemaFields(root, names, given, labels) {
   const isRequired = (name) => root.required?.includes(name) ?? false;
-  const schemas = Object.entries(root.properties ?? {}).sort(
-    ([a], [b]) => isRequired(b) - isRequired(a),
-  );
-  const parts = schemas.map(([name, schema]) => {
-    const control = controlFor(name, schema, root, toText(given[name]), labels);
-    const blame = new RegExp(`parameter '${name}'|^(parameters\\.)?${name}\\b`);
-    const note = isRequired(name) && "required";
-    const read = () =>
-      control.value.trim() ? [[name, fromText(control.value.trim(), schema, root)]] : [];
-    return { element: field(name, control, { help: schema.description, blame, note }), read };
-  });
+  const parts = [...names]
+    .sort((a, b) => isRequired(b) - isRequired(a))
+    .map((name) => {
+      const schema = root.properties[name];
+      const control = controlFor(name, schema, root, given[name], labels);
+      const blame = new RegExp(`parameter '${name}'|^(parameters\\.|In (the )?)?${name}\\b`);
+      const note = isRequired(name) && "required";
+      const untouched = control.value;
+      const read = () => {
+        if (!control.value.trim()) return [];
+        // A value that text cannot spell, such as a list of one name, stays as it was saved.
+        const isKept = control.value === untouched && given[name] != null;
+        return [[name, isKept ? given[name] : fromText(control.value.trim(), schema, root)]];
+      };
+      const help = schema.description;
+      return { element: field(name, set(control, { name }), { help, blame, note }), read };
+    });
   return {
     elements: parts.map((part) => part.element),
     read: () => Object.fromEntries(parts.flatMap((part) => part.read())),
+  };
+}
+
+/** The choice of an algorithm, and the parts that follow it. */
+export function algorithmFields(offers, saved, labels) {
+  const titles = offers.map(({ name, title }) => [name, title]);
+  const [choice, engine] = [select(titles, saved.algorithm ?? "pagerank"), select([])];
+  const offer = () => offers.find(({ name }) => name === choice.value);
+  const [description, parameters] = [h("p", { class: "dim" }), h("div", { class: "pair" })];
+  let fields;
+
+  function show() {
+    const given = choice.value === saved.algorithm ? saved : {};
+    const schema = offer().parameters;
+    const names = Object.keys(schema.properties ?? {});
+    fields = schemaFields(schema, names, given.parameters ?? {}, labels);
+    const none = h("p", { class: "dim" }, "This algorithm has no parameters.");
+    fill(parameters, names.length ? fields.elements : none);
+    fill(description, withCode(offer().description));
+    setChoices(engine, [["", "Automatic"], ...offer().engines], given.engine ?? "");
+  }
+
+  choice.onchange = show;
+  show();
+  return {
+    choice: field("Algorithm", choice, { blame: /^algorithm:/ }),
+    engine: field("Engine", engine, { blame: /\bengine\b/ }),
+    description,
+    parameters,
+    offer,
+    read: () => ({ algorithm: choice.value, parameters: fields.read(), engine: text(engine) }),
   };
 }

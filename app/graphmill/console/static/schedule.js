@@ -1,11 +1,10 @@
-// The fields of a job's schedule, with the next times at which it would fire.
+// The fields of a schedule, with the next times at which it would fire.
 
 import { api, call, latestOnly } from "./api.js";
 import { fill, h } from "./dom.js";
 import { field, input, select } from "./forms.js";
 
 const KINDS = [
-  ["", "Only by hand"],
   ["daily_at", "Every day"],
   ["cron", "On a cron schedule"],
 ];
@@ -26,8 +25,9 @@ function inZone(time, timeZone) {
   return new Date(time).toLocaleString("en-GB", { ...parts, timeZone, timeZoneName: "short" });
 }
 
-export function scheduleFields(saved) {
-  const kind = select(KINDS, saved?.cron ? "cron" : saved?.daily_at ? "daily_at" : "");
+export function scheduleFields(saved, never = "Only by hand") {
+  const savedKind = saved?.cron ? "cron" : saved?.daily_at ? "daily_at" : "";
+  const kind = select([["", never], ...KINDS], savedKind);
   const when = {
     daily_at: input(saved?.daily_at?.replace(/^\d:/, "0$&") ?? "02:30", { type: "time" }),
     cron: input(saved?.cron ?? "0 * * * *"),
