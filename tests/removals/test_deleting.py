@@ -89,6 +89,22 @@ def test_a_vertex_goes_with_its_edges(graph):
     assert graph.pairs("knows") == [("user#2", "user#3")]
 
 
+@pytest.mark.parametrize(
+    "filter, gone, rowless",
+    [("id = 'user#3'", {3}, 1), ("age IS NULL", {2, 3, 4}, 2), ("age != 5", {1}, 0)],
+)
+def test_a_vertex_that_only_edges_name_has_null_properties(graph, filter, gone, rowless):
+    graph.configure(**config())
+    graph.load("user", "id,age\n1,17\n2,\n5,5\n")
+    edges = [(1, 2), (2, 3), (3, 4), (4, 5), (1, 5)]
+    graph.load("knows", "src,dst\n6,5\n" + "".join("%d,%d\n" % edge for edge in edges))
+    graph.write(delete_edges=[{"label": "knows", "src": 6, "dst": 5}])
+    summary = delete(graph, "user", filter)["summary"]
+    assert (summary["rows_deleted"], summary.get("named_only_by_edges", 0)) == (len(gone), rowless)
+    left = [(f"user#{src}", f"user#{dst}") for src, dst in edges if not gone & {src, dst}]
+    assert graph.pairs("knows") == sorted(left)
+
+
 def test_a_bad_filter_or_a_result_is_refused_at_once(graph):
     graph.configure(**config())
     graph.define("parts", "wcc", ["knows"])

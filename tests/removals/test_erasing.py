@@ -66,7 +66,13 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
         "vertices": 2,
         "vertices_found": 1,
         "tables_changed": ["user", "knows", "parts_result", "reach_result"],
+        "tables_emptied": [],
+        "jobs_queued": [],
+        "jobs_to_run": [],
         "rejected_rows_removed": 1,
+        "files_to_clear": [],
+        "columns_to_check": [],
+        "results_to_check": [],
         "sources_to_clear": [],
         "jobs_to_edit": ["reach"],
     }
@@ -117,6 +123,19 @@ def test_the_rest_of_a_random_graph_is_untouched_and_is_computed_anew(graph):
     assert graph.column("parts_result", "component_size") == sizes
 
 
+def test_a_filter_keeps_its_values_and_one_that_named_the_vertex_explains_nothing(graph):
+    graph.load("knows", "src,dst,tier\n2,3,1\n3,4,1\n1,9,x\n")
+    graph.define("tiers", "wcc", [{"label": "knows", "filter": "tier = '1'"}])
+    graph.define("others", "wcc", [{"label": "knows", "filter": "src != 'vertex#1'"}])
+    graph.run("tiers"), graph.run("others")
+    ends = {"source": "vertex#2", "target": "vertex#4"}
+    before = answer(graph.get("/tables/tiers_result/explanation", **ends))
+    assert erase(graph, "vertex#1")["summary"]["jobs_to_edit"] == ["others"]
+    assert answer(graph.get("/tables/tiers_result/explanation", **ends)) == before
+    assert graph.runs("tiers")[0]["definition"]["edge_sets"][0]["filter"] == "tier = '1'"
+    assert "erasure" in refusal(graph.get("/tables/others_result/explanation", **ends), 410)
+
+
 def test_erasing_every_vertex_leaves_empty_tables(graph):
     graph.load("knows", "src,dst\n1,2\n")
     graph.define("parts", "wcc", ["knows"])
@@ -150,5 +169,9 @@ def test_a_short_key_is_blanked_only_where_it_stands_for_the_vertex():
         "keys": ["[erased]", 7],
     }
     texts = pa.array(["user#70", "a,user#7", None, 'user#é "x" (1)'], pa.large_string())
-    assert mentions.name_an_id(texts).tolist() == [False, True, False, True]
+    assert mentions.are_ids(texts).tolist() == [False, False, False, True]
+    filters = {"vertex_filter": {"name": "a = '7' OR id IN ('user#7', 'user#7-b', 'user#7.c')"}}
+    assert mentions.blanked(filters) == {
+        "vertex_filter": {"name": "a = '7' OR id IN ('[erased]', 'user#7-b', 'user#7.c')"}
+    }
     assert mentions.may_be_in(['"\\u00e9 \\"x\\" (1)"', "8"]).tolist() == [True, False]

@@ -8,12 +8,15 @@ from sqlmodel import select
 from graphmill.algorithms.explanations import Explainer, Explanation
 from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.catalog.models import RunRecord
-from graphmill.errors import Invalid
+from graphmill.errors import Gone, Invalid
 from graphmill.jobs.algorithms import AlgorithmJob
 from graphmill.jobs.spark import require_explainable
 from graphmill.query.ids import full_id, labels_of
 from graphmill.tables.folders import FrozenTable
 from graphmill.tables.store import Store, manifest_under, served_manifest
+
+# What an erasure leaves in a run's record in the place of a vertex.
+ERASED = "[erased]"
 
 # Preparing a filtered graph is a pass over its edges, which is done once and one at a time.
 _preparing = threading.Lock()
@@ -52,7 +55,13 @@ def _explainer(store: Store, run_id: str, manifest: int) -> Explainer:
     assert run.started_at is not None
     if run.kind != "algorithm":
         raise Invalid(f"Only an algorithm job's result can be explained, not a {run.kind} job's.")
-    tables = {table["name"]: FrozenTable(**table).open(store.folders) for table in run.inputs}
     definition = AlgorithmJob(**run.definition)
+    filters = [*definition.vertex_filter.values(), *(each.filter for each in definition.edge_sets)]
+    if any(ERASED in (text or "") for text in filters) or any(ERASED in t for t in run.inputs):
+        raise Gone(
+            "An erasure has removed part of this run's filter, or a table that it read, so the "
+            "edges that it saw are no longer known. Run the job again."
+        )
+    tables = {table["name"]: FrozenTable(**table).open(store.folders) for table in run.inputs}
     require_explainable(store.settings, definition, tables)
     return Explainer(definition, tables, run.started_at)

@@ -18,11 +18,14 @@ from graphmill.graphs.tables import refuse_result
 from graphmill.inputs import Input
 from graphmill.jobs.pipelines import fire_followers
 from graphmill.parallel import Array
+from graphmill.query.dialect.scans import scan_table
+from graphmill.query.dialect.streams import Scan
+from graphmill.query.dialect.view import GraphView
 from graphmill.query.limits import Deadline
 from graphmill.query.selection import Selection
 from graphmill.runs import queue
 from graphmill.runs.handling import Attempt, Handler
-from graphmill.storage.segment import NO_ROWS, Tombstones
+from graphmill.storage.segment import NO_IDS, NO_ROWS, Tombstones
 from graphmill.tables.folders import FrozenTable
 from graphmill.tables.layout import Layout
 from graphmill.tables.log import Tail
@@ -58,6 +61,7 @@ class _Pruned:
 
     rows: int
     segments: dict[str, list[str]]
+    only_in_edges: int = 0
 
 
 def request_deletion(store: Store, graph: str, name: str, deletion: Deletion) -> str:
@@ -87,24 +91,39 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
 
 
 def _memory(store: Store, run: RunRecord, order: _Order) -> int:
-    return BYTES_PER_ROW * max(map(len, store.thaw(order.table).segments), default=0)
+    rows = max(map(len, store.thaw(order.table).segments), default=0)
+    ends = sum(len(part.keys) for each in order.linked for part in store.thaw(each).segments)
+    return BYTES_PER_ROW * (rows + ends)
 
 
 def _execute(order: _Order, attempt: Attempt) -> _Pruned:
     attempt.stage("filter", 0)
     table = order.table.open(attempt.folders)
+    if table.layout.shape == "vertices":
+        return _delete_vertices(order, attempt)
     chunks = Selection(table, parse(order.filter), (), order.now, Deadline()).chunks()
     rows = np.concatenate([NO_ROWS, *(rows for rows, _ in chunks)])
     if not len(rows):
         return _Pruned(0, {})
     attempt.stage("write", 0.4)
-    if table.layout.shape == "edges":
-        return _Pruned(len(rows), {table.name: _without_edges(order.table, table, rows, attempt)})
-    ids, changed = table.column("id", rows), {}
+    return _Pruned(len(rows), {table.name: _without_edges(order.table, table, rows, attempt)})
+
+
+def _delete_vertices(order: _Order, attempt: Attempt) -> _Pruned:
+    """Those that a query with this filter shows, so also the ones that only edges name."""
+    tables = {each.name: each.open(attempt.folders) for each in (order.table, *order.linked)}
+    layouts = {name: each.layout for name, each in tables.items()}
+    view = GraphView(layouts, tables.__getitem__, order.now, Deadline(), tables)
+    table, parts, only_in_edges = tables[order.table.name], [NO_IDS], 0
+    for batch in scan_table(view, table, Scan(condition=parse(order.filter))).batches(None):
+        parts.append(batch.column("id"))
+        only_in_edges += int(np.count_nonzero(batch.rows < 0))
+    attempt.stage("write", 0.4)
+    ids, changed = pa.concat_arrays(parts), {}
     for each in (order.table, *order.linked):
-        if any(np.any(part.keys.find(ids) >= 0) for part in each.open(attempt.folders).segments):
+        if any(np.any(part.keys.find(ids) >= 0) for part in tables[each.name].segments):
             changed[each.name] = [*each.segments, _bury(each, ids, attempt)]
-    return _Pruned(len(rows), changed)
+    return _Pruned(len(ids), changed, only_in_edges)
 
 
 def _without_edges(
@@ -148,6 +167,8 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, pruned: _Pru
         compact_if_due(store, transaction, table)
         fire_followers(transaction, run.graph_id, table.name)
     run.summary = {"rows_deleted": pruned.rows}
+    if pruned.only_in_edges:
+        run.summary |= {"named_only_by_edges": pruned.only_in_edges}
     # Its inputs would be kept for as long as its versions are.
     run.inputs = [read | {"segments": []} for read in run.inputs]
 

@@ -5,10 +5,12 @@ and whatever they have added by the end is cleared in the final transaction.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from pydantic import Field, StrictStr
 from sqlmodel import col, select
 
@@ -20,6 +22,8 @@ from graphmill.catalog.sources import sources_of
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.writes import vertex_id
 from graphmill.inputs import Input, Key
+from graphmill.jobs.explaining import ERASED
+from graphmill.removals.copies import Copies, Origin, bound_files, origins_of, recompute
 from graphmill.removals.deleting import BYTES_PER_ROW
 from graphmill.removals.mentions import Mentions
 from graphmill.removals.traces import clear_records, clear_report
@@ -29,10 +33,10 @@ from graphmill.runs.handling import Attempt, Handler
 from graphmill.runs.limits import rough_estimate
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Layout
-from graphmill.tables.pruning import without_text, without_vertices
+from graphmill.tables.pruning import as_stored, without_text, without_vertices
 from graphmill.tables.publishing import fold_log, kept_versions
 from graphmill.tables.sizes import PINNING
-from graphmill.tables.store import Store
+from graphmill.tables.store import Store, find_served
 
 MAX_IDS = 1000
 
@@ -46,24 +50,42 @@ class _Order:
     ids: list[str]
     segments: dict[str, Layout]
     reports: list[str]
+    origins: dict[str, Origin]
 
 
 @dataclass
 class _Cleared:
-    """`segments` has every one that was looked at, and what takes its place, or else itself."""
+    """`segments` has every one that was looked at, and what takes its place, or else itself.
+
+    `hints` has the columns of each whose text may still be about one of the vertices.
+    """
 
     mentions: Mentions
-    segments: dict[str, str]
-    found: set[int]
+    segments: dict[str, str] = field(default_factory=dict)
+    layouts: dict[str, Layout] = field(default_factory=dict)
+    hints: dict[str, list[str]] = field(default_factory=dict)
+    found: set[int] = field(default_factory=set)
+    copies: Copies = field(default_factory=Copies)
     rejected_rows: int = 0
 
     def clear(
         self, name: str, old: Segment, layout: Layout, save: Callable[[Segment], str]
     ) -> None:
         self.found.update(np.flatnonzero(old.keys.find(self.mentions.ids) >= 0).tolist())
-        new = without_vertices(old, layout, self.mentions.ids)
-        new = without_text(new, self.mentions.name_an_id) if layout.is_result else new
+        new = without_text(without_vertices(old, layout, self.mentions.ids), self.mentions.are_ids)
         self.segments[name] = name if new is old else save(new)
+        self.layouts[name] = as_stored(layout, new)
+        self.hints[name] = [
+            column
+            for column, values in new.columns.items()
+            if values.type == pa.large_string() and self.mentions.hinted_at(values)
+        ]
+
+    def changes(self, names: list[str], layout: dict[str, Any] | None) -> dict[str, Any]:
+        """What changes in a manifest, or in a run's input. A result is a single segment."""
+        if names and layout is not None and not layout["ends"]:
+            layout = self.layouts[names[0]].dict()
+        return {"segments": [self.segments[name] for name in names], "layout": layout}
 
 
 def request_erasure(store: Store, graph: str, erasure: Erasure) -> str:
@@ -96,7 +118,8 @@ def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order:
         RunRecord.graph_id == run.graph_id, col(RunRecord.kind).in_(("import", "refresh"))
     )
     segments = _kept_segments(store, transaction, run.graph_id)
-    return _Order(run.definition["ids"], segments, transaction.exec(imports).all())
+    origins = origins_of(transaction, run.graph_id)
+    return _Order(run.definition["ids"], segments, transaction.exec(imports).all(), origins)
 
 
 def _memory(store: Store, run: RunRecord, order: _Order) -> int:
@@ -106,12 +129,13 @@ def _memory(store: Store, run: RunRecord, order: _Order) -> int:
 
 
 def _execute(order: _Order, attempt: Attempt) -> _Cleared:
-    cleared = _Cleared(Mentions(order.ids), {}, set())
+    cleared = _Cleared(Mentions(order.ids))
     for done, (name, layout) in enumerate(order.segments.items()):
         attempt.stage("erase", done / len(order.segments))
         # One that has been swept meanwhile needs no clearing.
         if (attempt.folders.segments / name).exists():
             cleared.clear(name, attempt.folders.open_segment(name), layout, attempt.add_segment)
+    cleared.copies.trace(order.origins, cleared.segments, cleared.layouts, attempt.folders)
     for id in order.reports:
         folder = attempt.folders.reports / id
         cleared.rejected_rows += clear_report(folder, cleared.mentions, attempt.scratch)
@@ -126,11 +150,13 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cl
     for name, layout in _kept_segments(store, transaction, graph.id).items():
         if name not in cleared.segments:
             cleared.clear(name, store.segment(name), layout, save)
-    changed = _swap_versions(transaction, graph.id, cleared.segments)
+    changed, emptied = _swap_versions(transaction, graph.id, cleared)
     for other in _pinning_runs(transaction, graph.id):
         other.inputs = [
-            table | {"segments": [cleared.segments[name] for name in table["segments"]]}
-            for table in other.inputs
+            read | {"segments": [], ERASED: True}
+            if cleared.copies.untraceable.intersection(read["segments"])
+            else read | cleared.changes(read["segments"], read["layout"])
+            for read in other.inputs
         ]
     # Versions keep their numbers, so the next scheduled run would otherwise be skipped.
     computed = RunRecord.graph_id == graph.id, col(RunRecord.fingerprint).is_not(None)
@@ -138,18 +164,38 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cl
         update_where(transaction, RunRecord, *computed, fingerprint=None)
     clear_records(transaction, graph, cleared.mentions)
     transaction.tick()
+    queued, waiting = recompute(transaction, graph.id, emptied)
     run.summary = {
         "vertices": len(cleared.mentions.ids),
         "vertices_found": len(cleared.found),
         "tables_changed": changed,
+        "tables_emptied": emptied,
+        "jobs_queued": queued,
+        "jobs_to_run": waiting,
         "rejected_rows_removed": cleared.rejected_rows,
         "sources_to_clear": [source.table for source in sources_of(transaction, graph.id)],
+        "files_to_clear": bound_files(transaction, graph.id),
         "jobs_to_edit": [
             job.name
             for job in jobs_of(transaction, graph.id).values()
             if cleared.mentions.blanked(job.definition) != job.definition
         ],
+        **_doubts(transaction, graph.id, cleared),
     }
+
+
+def _doubts(transaction: Transaction, graph_id: int, cleared: _Cleared) -> dict[str, list[str]]:
+    """What is kept, though only its owner can tell whether it is about one of the vertices."""
+    former = {new: old for old, new in cleared.segments.items()}
+    kept = [
+        (table.name, former[name])
+        for table in tables_of(transaction, graph_id).values()
+        for manifest in kept_versions(transaction, table)
+        for name in manifest.segments
+    ]
+    columns = {f"{table}.{column}" for table, name in kept for column in cleared.hints[name]}
+    results = {table for table, name in kept if name in cleared.copies.doubtful}
+    return {"columns_to_check": sorted(columns), "results_to_check": sorted(results)}
 
 
 def _kept_segments(store: Store, transaction: Transaction, graph_id: int) -> dict[str, Layout]:
@@ -170,23 +216,32 @@ def _pinning_runs(transaction: Transaction, graph_id: int) -> list[RunRecord]:
     return transaction.exec(select(RunRecord).where(PINNING, RunRecord.graph_id == graph_id)).all()
 
 
-def _swap_versions(transaction: Transaction, graph_id: int, segments: dict[str, str]) -> list[str]:
-    """The names of the tables that change.
+def _swap_versions(
+    transaction: Transaction, graph_id: int, cleared: _Cleared
+) -> tuple[list[str], list[str]]:
+    """The names of the tables that change, and of those among them that lose every version.
 
     Each version gets a new manifest, since caches and cursors go by a manifest's id.
     """
-    changed = []
+    changed, emptied, untraceable = [], [], cleared.copies.untraceable
     for table in tables_of(transaction, graph_id).values():
         kept = sorted(kept_versions(transaction, table), key=lambda manifest: manifest.id)
-        if any(segments[name] != name for manifest in kept for name in manifest.segments):
+        names = [name for manifest in kept for name in manifest.segments]
+        if any(cleared.segments[name] != name or name in untraceable for name in names):
             changed.append(table.name)
+        served = find_served(transaction, table)
+        if served is not None and untraceable.intersection(served.segments):
+            # An older version must not come to be served in its place.
+            emptied.append(table.name)
+            kept = []
         delete_where(transaction, LogEntry, LogEntry.table_id == table.id)
         delete_where(transaction, Manifest, Manifest.table_id == table.id)
         for manifest in kept:
-            names = [segments[name] for name in manifest.segments]
-            transaction.add(Manifest(**manifest.dict(exclude={"id", "segments"}), segments=names))
+            if untraceable.isdisjoint(manifest.segments):
+                changes = cleared.changes(manifest.segments, manifest.layout)
+                transaction.add(Manifest(**manifest.dict(exclude={"id"}) | changes))
         transaction.flush()
-    return changed
+    return changed, emptied
 
 
 ERASURE = Handler(_prepare, _execute, _commit, _memory)

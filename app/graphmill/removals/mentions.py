@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphmill.jobs.explaining import ERASED
 from graphmill.parallel import Array
 
-ERASED = "[erased]"
-
-# A shorter key, such as 7, counts only with its label, in quotes or as a whole value.
+# A shorter key, such as 7, counts only with its label, in quotes or as a whole value. In a filter,
+# where '7' may as well be a property's value, it counts only with its label.
 _TELLING_LENGTH = 5
 # These fields of a definition name parts of the graph or job, whatever a key happens to be.
 _STRUCTURE = re.compile(
@@ -29,14 +29,21 @@ class Mentions:
     def __init__(self, ids: Sequence[str]) -> None:
         self.ids = pa.array(ids, pa.large_string())
         self._keys = {id.partition("#")[2] for id in ids}
-        telling = [key for key in self._keys if len(key) >= _TELLING_LENGTH]
-        self._in_prose = re.compile(
-            f"(?<![{_WORD}])(?:{_either([*ids, *telling])})(?![{_WORD}])"
-            f"|(?<=['\"])(?:{_either(self._keys)})(?=['\"])"
-        )
+        self._telling = [*ids, *(key for key in self._keys if len(key) >= _TELLING_LENGTH)]
+        # A longer id or address may go on past a joining mark, as `ann-marie` does.
+        whole = f"(?<![{_WORD}])(?<![{_WORD}][-.@])(?:{_either(self._telling)})(?![-.@]?[{_WORD}])"
+        self._in_filter = re.compile(whole)
+        self._in_prose = re.compile(f"{whole}|(?<=['\"])(?:{_either(self._keys)})(?=['\"])")
 
-    def name_an_id(self, texts: pa.Array) -> Array:
-        return _containing(texts, self.ids.to_pylist(), whole_words=True)
+    def are_ids(self, texts: pa.Array) -> Array:
+        return _among(texts, self.ids)
+
+    def hinted_at(self, texts: pa.Array) -> bool:
+        """Whether some text is a bare key, or has an id or a telling key within it."""
+        keys = pa.array(self._keys, pa.large_string())
+        return bool(
+            _among(texts, keys).any() or _containing(texts, self._telling, whole_words=True).any()
+        )
 
     def name_a_key(self, texts: pa.Array) -> Array:
         """For lines of a file, in which a quote may be doubled."""
@@ -59,12 +66,22 @@ class Mentions:
             return [self.blanked(item) for item in value]
         if isinstance(value, dict):
             return {
-                (self.blanked(name) if "#" in name else name): (
-                    item if _STRUCTURE.fullmatch(name) else self.blanked(item)
-                )
+                (self.blanked(name) if "#" in name else name): self._blanked_field(name, item)
                 for name, item in value.items()
             }
         return value
+
+    def _blanked_field(self, name: str, value: Any) -> Any:
+        if name.endswith("filter") and isinstance(value, str):
+            return self._in_filter.sub(ERASED, value)
+        if name.endswith("filter") and isinstance(value, dict):
+            return {label: self._blanked_field(name, each) for label, each in value.items()}
+        return value if _STRUCTURE.fullmatch(name) else self.blanked(value)
+
+
+def _among(texts: pa.Array, wanted: pa.Array) -> Array:
+    found: Array = pc.is_in(texts, value_set=wanted).to_numpy(zero_copy_only=False)
+    return found
 
 
 def _either(words: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from graphmill.parallel import Array
 from graphmill.storage.adjacency import sort_edges
 from graphmill.storage.indexes import column_order
 from graphmill.storage.segment import Edges, Segment, Tombstones
-from graphmill.tables.columns import read_positions
+from graphmill.tables.columns import read_field, read_positions
 from graphmill.tables.layout import Layout
 
 
@@ -43,7 +43,8 @@ def keep_rows(segment: Segment, layout: Layout, keep: Array) -> Segment:
 def without_vertices(segment: Segment, layout: Layout, ids: pa.Array) -> Segment:
     """With no row, key or tombstone that names one of the ids; the same object if none does.
 
-    A group that was named after one of them is named after another member.
+    A group that was named after one of them is named after another member. Any other id column
+    that names one in a row that stays becomes text, with null there: see `as_stored`.
     """
     segment = _without_tombstones(segment, ids)
     found = segment.keys.find(ids)
@@ -51,18 +52,31 @@ def without_vertices(segment: Segment, layout: Layout, ids: pa.Array) -> Segment
         return segment
     gone = np.zeros(len(segment.keys), np.bool_)
     gone[found[found >= 0]] = True
-    while True:
-        groups = {
-            name: pa.array(_renamed(read_positions(segment, name), gone))
-            for name in layout.group_columns
-        }
-        segment = replace(segment, columns={**segment.columns, **groups})
-        named = [gone[read_positions(segment, name)] for name in _id_names(layout)]
-        dropped = np.logical_or.reduce(named)
-        # Among vertex rows, a row takes its key with it, which yet other rows may name.
-        if layout.shape != "vertices" or np.array_equal(dropped, gone):
-            return keep_rows(segment, layout, ~dropped)
-        gone = dropped
+    groups = {
+        name: pa.array(_renamed(read_positions(segment, name), gone))
+        for name in layout.group_columns
+    }
+    segment = replace(segment, columns={**segment.columns, **groups})
+    named = {name: gone[read_positions(segment, name)] for name in _id_names(layout)}
+    dropped = np.logical_or.reduce([named[name] for name in layout.id_fields or named])
+    texts = {
+        name: _nulled(read_field(segment, layout.fields[name]), mask)
+        for name, mask in named.items()
+        if np.any(mask & ~dropped)
+    }
+    segment = replace(segment, columns={**segment.columns, **texts})
+    return keep_rows(segment, as_stored(layout, segment), ~dropped)
+
+
+def as_stored(layout: Layout, segment: Segment) -> Layout:
+    """An id column can hold no null, so one that has lost a vertex is a column of text."""
+    columns = tuple(
+        column.copy(update={"type": "string"})
+        if column.type == "id" and segment.columns[column.name].type == pa.large_string()
+        else column
+        for column in layout.columns
+    )
+    return layout.copy(update={"columns": columns})
 
 
 def without_text(segment: Segment, is_banned: Callable[[pa.Array], Array]) -> Segment:
@@ -90,7 +104,11 @@ def _cleared(values: pa.Array, is_banned: Callable[[pa.Array], Array]) -> pa.Arr
         lists = pa.array(offsets, mask=nulls), values.values.filter(pa.array(~banned))
         return pa.LargeListArray.from_arrays(*lists)
     banned = _holding(values, is_banned)
-    return values.take(pa.array(np.arange(len(values)), mask=banned)) if banned.any() else values
+    return _nulled(values, banned) if banned.any() else values
+
+
+def _nulled(values: pa.Array, mask: Array) -> pa.Array:
+    return values.take(pa.array(np.arange(len(values)), mask=mask))
 
 
 def _holding(values: pa.Array, is_banned: Callable[[pa.Array], Array]) -> Array:
