@@ -1,4 +1,5 @@
 import io
+import random
 from datetime import datetime, timezone
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphmill.errors import Invalid
+from graphmill.formats.values import simplify
 
 
 def parquet(**columns):
@@ -65,3 +67,31 @@ def test_a_part_with_no_rows_adds_none(load):
 def test_a_truncated_file_is_refused(load):
     with pytest.raises(Invalid, match="not a whole Parquet file"):
         load(parquet(src=[1], dst=[2])[:-10])
+
+
+@pytest.mark.parametrize("before", [1, 2500])
+def test_decimals_that_a_double_would_round_stay_text(load, monkeypatch, before):
+    monkeypatch.setattr("graphmill.formats.columnar._BLOCK_CELLS", 4000)
+    amounts = ["1.5"] * before + ["12345678901234567.89"]
+    sink = io.BytesIO()
+    pq.write_table(pa.table({"id": range(before + 1), "sum": list(map(Decimal, amounts))}), sink)
+    assert [row[1] for row in load(sink.getvalue(), labels=["user"]).rows] == amounts
+    declared = load(sink.getvalue(), labels=["user"], properties={"sum": "double"})
+    assert [row[1] for row in declared.rows] == list(map(float, amounts))
+
+
+@pytest.mark.parametrize("precision, scale", [(9, 2), (18, 9), (36, 36), (38, 18), (76, 30)])
+def test_no_decimal_changes_its_value(precision, scale):
+    kind = (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
+    chance, numbers = random.Random(precision), [Decimal(0)]
+    for _ in range(200):
+        digits = chance.randint(1, precision)
+        power = chance.randint(0, precision - digits) - scale
+        numbers.append(Decimal(f"{chance.randrange(1 - 10**digits, 10**digits)}e{power}"))
+    column = pa.array([None, *numbers], kind)
+    assert [n and Decimal(str(n)) for n in simplify(column).to_pylist()] == [None, *numbers]
+    assert not len(simplify(column[:0]))
+    for at, number in enumerate(numbers, 1):
+        fits = Decimal(repr(float(number))) == number
+        (value,) = simplify(column[at : at + 1]).to_pylist()
+        assert value == float(number) if fits else Decimal(value) == number

@@ -215,6 +215,10 @@ class Loader:
                 arrays.append(declared(values, at, type, spelling))
             elif name in plan.unseen and fitting_types(values, spelling, self._typed) != ANY_TYPE:
                 return None
+            elif self._typed and values.type == TEXT and type != "string":
+                if type not in fitting_types(values, spelling, typed=True):
+                    return None
+                arrays.append(pa.nulls(len(values), ARROW_TYPES[type]))
             else:
                 arrays.append(read_exactly(values, type, spelling))
         if any(array is None for array in arrays):

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from graphmill.datatypes import ARROW_TYPES, ValueType
 from graphmill.errors import Invalid, quoted
 from graphmill.formats.cells import plain_integers
+from graphmill.formats.decimals import decimal_text, doubles_or_text
 from graphmill.formats.options import DateOrder, DecimalMark
 from graphmill.formats.times import DAY, EARLIEST, LATEST, read_moments, serial_moments
 from graphmill.formats.writing import as_text, bytes_among
@@ -68,8 +69,7 @@ def simplify(values: pa.Array) -> pa.Array:
         if types.is_integer(kind) or (types.is_decimal(kind) and kind.scale <= 0):
             return _whole(values)
         if types.is_decimal(kind):
-            # pyarrow 8 multiplies by a rounded power of ten, and so turns 0.3 into 0.300…04.
-            return pc.round(values.cast(pa.float64()), kind.scale)
+            return doubles_or_text(values)
         if types.is_floating(kind):
             return values.cast(pa.float64())
         if types.is_timestamp(kind):
@@ -119,10 +119,7 @@ def _whole(values: pa.Array) -> pa.Array:
     try:
         return values.cast(pa.int64())
     except pa.ArrowInvalid:
-        if pa.types.is_integer(values.type):
-            return as_text(values)
-        # pyarrow 8 cannot cast decimals to text.
-        return pa.array([n if n is None else f"{n:f}" for n in values.to_pylist()], TEXT)
+        return as_text(values) if pa.types.is_integer(values.type) else decimal_text(values)
 
 
 def _whole_below(numbers: pa.Array, limit: float) -> pa.Array:
