@@ -220,3 +220,42 @@ def test_a_write_under_a_bare_label_goes_to_the_table_of_its_ends(graph, load):
     assert sorted(written["tables"]) == ["based_in_company_city", "likes_person_company"]
     unclear = {"edges": [{"label": "likes", "src": 2, "dst": 3}]}
     assert "must fit one table" in refusal(graph.post("/writes", unclear), 422)
+
+
+def test_no_table_or_result_can_hide_a_labels_partitions(graph, load):
+    load()
+    before = load.sizes()
+    message = refusal(graph.upload("likes", "src,dst\n1,2\n", mode="append"), 409)
+    assert "load them into 'likes_person_city'" in message
+    config = answer(graph.get(""))
+    config["edges"].append({"label": "likes", "source": "person", "target": "person"})
+    assert refusal(graph.put("", config), 409) == message
+
+    def job(output):
+        return {"name": "j", "kind": "rules", "program": f'{output}(1). @output("{output}").'}
+
+    assert refusal(graph.post("/jobs", job("likes")), 409) == message
+    assert load.sizes() == before
+    answer(graph.post("/jobs", job("likes_person")))
+    assert refusal(graph.put("/jobs/j", job("likes")), 409) == message
+
+
+def test_gephis_captions_are_not_taken_for_labels(graph, load):
+    files = {
+        "nodes.csv": "Id,Label,timeset\n0,Ann,\n1,Bo,\n2,Cy Twombly,\n",
+        "edges.csv": "Source,Target,Type,Id,Label,timeset,Weight\n"
+        "0,1,Undirected,0,,,1.5\n2,1,Undirected,1,,,2\n",
+    }
+    assert "vertex_label=''" in load.fault(files)
+    load(files, vertex_label="")
+    assert load.sizes() == {"vertex": 3, "edge_vertex_vertex": 2}
+    assert list(graph.column("vertex", "Label").values()) == ["Ann", "Bo", "Cy Twombly"]
+    assert [edge["Weight"] for edge in graph.rows("edge_vertex_vertex")] == [1.5, 2]
+
+
+@pytest.mark.parametrize("ends, option", [("id", "vertex_label"), ("src,dst", "edge_label")])
+def test_mostly_distinct_labels_must_be_asked_for(load, ends, option):
+    keys = ",".join("{0}" for _ in ends.split(","))
+    files = {"a.csv": f"{ends},label\n" + "".join(f"{keys.format(n)},n{n}\n" for n in range(10))}
+    assert f"{option}=''" in load.fault(files)
+    assert len(load(files, **{option: "label"})["summary"]["tables"]) == 10

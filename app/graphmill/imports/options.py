@@ -14,6 +14,7 @@ from graphmill.graphs.config import shape_of
 from graphmill.graphs.tables import refuse_result
 from graphmill.inputs import Name
 from graphmill.tables.layout import Layout
+from graphmill.tables.publishing import refuse_edge_label
 from graphmill.tables.store import Store
 
 IdGeneration = Literal["USER_IDS", "AUTO_GENERATED"]
@@ -125,6 +126,7 @@ def _declared(table: TableRecord, options: ImportOptions) -> Target:
 
 
 def _undeclared(session: Session, graph_id: int, name: str, options: ImportOptions) -> Target:
+    refuse_edge_label(session, graph_id, name)
     if options.kind == "vertices":
         return Target((End(name, options.key_type),), None)
     ends = []

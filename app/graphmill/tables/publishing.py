@@ -7,7 +7,9 @@ from sqlmodel import Session, col, select
 
 from graphmill.catalog.database import Transaction, delete_where, update_where
 from graphmill.catalog.models import LogEntry, Manifest, TableRecord, utc_now
+from graphmill.errors import Conflict
 from graphmill.tables.folders import FrozenTable
+from graphmill.tables.labels import edge_tables_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.log import Changes, Tail
 from graphmill.tables.store import Store, manifest_under, served_manifest
@@ -22,6 +24,7 @@ def create_table(
     transaction: Transaction, graph_id: int, name: str, layout: Layout, job_id: int | None = None
 ) -> TableRecord:
     """A vertex or edge table starts with an empty version; a result has none until it is run."""
+    refuse_edge_label(transaction, graph_id, name)
     table = TableRecord(graph_id=graph_id, name=name, layout=layout.dict(), job_id=job_id)
     transaction.add(table)
     transaction.flush()
@@ -29,6 +32,19 @@ def create_table(
     if job_id is None:
         transaction.add(Manifest(table_id=table.id, version=version, cause="created", segments=[]))
     return table
+
+
+def refuse_edge_label(session: Session, graph_id: int, name: str) -> None:
+    """For a name that a table is to take: it must not stand for an edge label's partitions."""
+    longer = col(TableRecord.name).startswith(f"{name}_", autoescape=True)
+    tables = session.exec(select(TableRecord).where(TableRecord.graph_id == graph_id, longer))
+    first, *_ = edge_tables_of(name, {table.name: Layout(**table.layout) for table in tables})
+    if first != name:
+        raise Conflict(
+            f"'{name}' is an edge label, and a table of that name would hide the label's own, such "
+            f"as '{first}'. Choose another name or, to add edges to the label, load them into "
+            f"'{first}' or import them into the whole graph."
+        )
 
 
 def publish(

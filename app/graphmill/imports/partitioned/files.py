@@ -3,17 +3,22 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import pyarrow.compute as pc
+
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.formats.ends import fold, headings_of, likely_ends, usual_ends
 from graphmill.formats.headings import Heading
 from graphmill.formats.opening import Document
 from graphmill.formats.options import End, ReadOptions, Target
 from graphmill.formats.sources import Source
+from graphmill.formats.writing import as_text
 from graphmill.graphs.identity import EDGE_ID
 from graphmill.imports.options import GraphImportOptions
 
 # No property or table can have these names.
 LABEL, _ANY_VERTEX = "~label", "~vertex"
+# In fewer rows than this, real labels may well be mostly distinct.
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,8 @@ def _headings(
     chosen = options.vertex_label if len(target.ends) == 1 else options.edge_label
     if chosen is None:
         labels = marked("label") + named("label")
+        if labels and not marked("label"):
+            _refuse_captions(source, labels[0], len(target.ends) == 1)
     else:
         labels = named(chosen) if chosen else []
     for at in labels[:1]:
@@ -122,6 +129,20 @@ def _headings(
         for at in [at for at in ids if at not in ends and own[at].role != "absent"][:1]:
             headings[at] = Heading(EDGE_ID, type=None if source.layout.typed else "string")
     return headings
+
+
+def _refuse_captions(source: Source, at: int, of_vertices: bool) -> None:
+    """Gephi's `Label`, for one, is each row's caption, and would make a table of each."""
+    names, values = source.layout.names, as_text(source.sample([at]).column(at, False))
+    values = values.filter(pc.not_equal(values, ""))
+    from_gephi = of_vertices and {"Id", "Label"} <= {*names}
+    if len(values) >= (2 if from_gephi else _FEW_ROWS) and 2 * len(values.unique()) > len(values):
+        option = "vertex_label" if of_vertices else "edge_label"
+        raise Invalid(
+            f"{source.file.title}: the values of {quoted(names[at])} are mostly distinct, and as "
+            f"labels each would get a table. Set {option}='' to load the column as a property, "
+            f"or name the column of labels, even this one, with {option}=."
+        )
 
 
 def _require_named(options: GraphImportOptions, names: set[str]) -> None:
