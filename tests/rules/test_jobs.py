@@ -167,3 +167,33 @@ def test_files_come_only_from_the_allowed_folder(own_server, tmp_path):
     (folder / "risk.csv").write_text("key,level\nx,high\n")
     assert followed() == "succeeded"
     assert graph.rows("risk") == [{"label": "risk", "Key": "x", "Level": "high"}]
+
+
+def test_a_limited_keys_program_stays_in_its_graphs_folder(own_server, tmp_path):
+    (folder := tmp_path / "files" / "shop").mkdir(parents=True)
+    (private := folder.with_name("private.csv")).write_text("key,level\n7,0.5\n")
+    graph = Graph(own_server.start(source_dir=folder.parent).api, "shop")
+    program = '@bind("shop/risk.csv") risk(Key, Level). @output("risk").'
+    job = {"name": "rules", "kind": "rules", "program": program, "confined_to": None}
+    key = answer(graph.api.post("/keys", json={"name": "k", "role": "writer", "graphs": ["shop"]}))
+    with connect(own_server.url, key["key"]) as limited:
+        answer(limited.post("/graphs/shop/jobs", json=job))
+        answer(limited.put("/graphs/shop/jobs/rules", json=job))
+    edited = job | {"paused": True, "program": f"{program} other(1)."}
+    assert answer(graph.put("/jobs/rules", edited))["confined_to"] == "shop"
+    (folder / "risk.csv").symlink_to(private)
+    assert "leads out" in graph.attempt("rules")["error"]
+    answer(graph.put("/jobs/rules", job | {"program": program.replace("shop/risk", "private")}))
+    graph.run("rules")
+    assert graph.rows("risk")[0]["Key"] == 7
+
+
+def test_an_undirected_table_is_read_both_ways(graph):
+    graph.load("road", "src,dst,km\n1,2,10\n3,2,20\n3,3,5\n", directed=False)
+    program = """@bind("road") edge(X, Y). @bind("road") long(X, Y, Km).
+    hops(Y, Level) :- #BFS(edge, "vertex#1"). @output("hops"). @output("long")."""
+    answer(save(graph, program))
+    graph.run("rules")
+    assert graph.column("hops", "Level")["vertex#3"] == 2
+    found = [(row["src"][-1] + row["dst"][-1], row["Km"]) for row in graph.rows("long")]
+    assert found == [("12", 10), ("21", 10), ("23", 20), ("32", 20), ("33", 5)]

@@ -252,3 +252,26 @@ def test_a_table_is_deleted_only_after_its_source(feed, folder):
     feed.set("append", files=folder / "*.csv")
     feed.refresh()
     assert feed.sources() == [1]
+
+
+def test_a_moved_file_is_not_appended_again(feed, place):
+    place.put("1.csv", edges(1))
+    feed.set("append", files=place / "**/*.csv")
+    feed.refresh()
+    place.remove("1.csv")
+    place.put("old/1.csv", edges(1))
+    feed.refresh("skipped")
+    assert feed.files() == [place / "old/1.csv"]
+    place.remove("old/1.csv")
+    for name in ("moved.csv", "copied.csv"):
+        place.put(name, edges(1))
+    feed.refresh()
+    assert feed.sources() == [1, 1]
+
+
+def test_a_day_may_bring_what_an_earlier_one_did(feed, place):
+    feed.set("append", files=place / "{date}/all.csv")
+    for ago in (2, 0):
+        place.put(f"{day(ago)}/all.csv", edges(1))
+        feed.refresh(date=day(ago))
+    assert feed.sources() == [1, 1]

@@ -119,6 +119,11 @@ def test_a_key_for_some_graphs_reaches_only_their_folders(api, feed, folder, lim
     feed.refresh()
     (folder.path / "2.csv").symlink_to(private)
     assert "leads out" in feed.failure()
+    feed.set(files=folder / "*.csv", paused=True, options={"on_error": "skip"})
+    assert "leads out" in feed.failure()
+    feed.set(files=folder / "2.csv")
+    feed.refresh()
+    assert feed.sources() == [9]
     assert Feed(other, "knows").set(files=folder / "1.csv")["files"] == folder / "1.csv"
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import Extra, Field
 from sqlmodel import Session, col, select
 
-from graphmill.allowed_folder import AllowedFolder
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
 from graphmill.catalog.lookup import get_graph, get_job, tables_of
@@ -19,9 +18,10 @@ from graphmill.jobs.definition import JobDefinition, JobFields, JobPlan
 from graphmill.jobs.gates import Gate
 from graphmill.jobs.kinds import read_definition
 from graphmill.jobs.pipelines import jobs_in_order, layouts_for
+from graphmill.jobs.reasoning import RulesJob
 from graphmill.runs.history import Run, describe_run, page_of_runs
 from graphmill.settings import Settings
-from graphmill.tables.publishing import create_table
+from graphmill.tables.publishing import create_table, refuse_edge_label
 from graphmill.tables.store import Store
 
 
@@ -36,7 +36,10 @@ class Job(JobFields, extra=Extra.allow):
 
 
 def create_job(store: Store, graph: str, definition: JobDefinition, limited: bool) -> Job:
-    """`limited` says that the caller's key reaches only some graphs."""
+    """`limited` says that the caller's key reaches only some graphs.
+
+    No job uses a new one's results, so it can neither break another nor close a cycle.
+    """
     with store.catalog.write() as transaction:
         graph_id = get_graph(transaction, graph).id
         named = JobRecord.graph_id == graph_id, JobRecord.name == definition.name
@@ -57,6 +60,7 @@ def update_job(
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
         _save(store, transaction, job, definition, graph if limited else None)
+        recheck_jobs(transaction, job.graph_id, store.settings, reading=job.definition["results"])
         audit.record(transaction, "job.updated", graph, job.name, definition=job.definition)
         return _describe(transaction, graph, job)
 
@@ -129,16 +133,15 @@ def _save(
     only_graph: str | None,
 ) -> None:
     transaction.flush()
+    if isinstance(definition, RulesJob):
+        definition = definition.replacing(job.definition, only_graph)
     tables = tables_of(transaction, job.graph_id)
     plan, before = _plan(store.settings, job, definition, tables), job.definition
-    for file in plan.files:
-        AllowedFolder.of(store.settings, only_graph).resolve(file)
     _provide_results(transaction, job, plan, tables)
     results = {"result": plan.result, "results": list(plan.outputs)}
     job.definition = definition.dict() | plan.filled | results
     job.uses = plan.needs(definition.after)
     _arm(transaction, job, before)
-    recheck_jobs(transaction, job.graph_id, store.settings, reading=plan.outputs)
 
 
 def _provide_results(
@@ -156,11 +159,14 @@ def _provide_results(
     if len(own) == len(plan.outputs) == 1 and plan.result not in own:
         _, table = own.popitem()
         refuse_if_used(transaction, table)
+        refuse_edge_label(transaction, job.graph_id, plan.result)
         table.name, own[plan.result] = plan.result, table
     for name in own.keys() - plan.outputs.keys():
         drop_table(transaction, own[name])
     for name, layout in plan.outputs.items():
         if name in own:
+            if own[name].layout["shape"] != layout.shape:
+                refuse_edge_label(transaction, job.graph_id, name)
             own[name].layout = layout.dict()
         else:
             create_table(transaction, job.graph_id, name, layout, job.id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, StrictStr
 
@@ -12,12 +12,11 @@ from graphmill.formats.options import InputFile
 from graphmill.formats.scratch import Scratch, chunks_of
 from graphmill.jobs.definition import Computed, JobDefinition, JobPlan
 from graphmill.operators.storing import stored
+from graphmill.places import Entry, FolderPlace
 from graphmill.rules.limits import Bounds
 from graphmill.rules.program import read_program
-from graphmill.rules.running import Summary, check_program, run_program
+from graphmill.rules.running import Summary, check_program, is_two_way, run_program
 from graphmill.settings import Settings
-from graphmill.sources.folders import FolderPlace
-from graphmill.sources.inputs import Entry
 from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 
@@ -29,6 +28,12 @@ _BYTES_PER_VALUE, _BYTES_PER_ROW, _BYTES_PER_FILE_BYTE = 16, 24, 6
 class RulesJob(Bounds, JobDefinition):
     kind: Literal["rules"]
     program: StrictStr = Field(description="Facts, rules, and `@bind` and `@output` annotations.")
+    confined_to: StrictStr | None = Field(
+        None,
+        description="The subfolder that its files must be in, if a key that is limited to some "
+        "graphs wrote the program. A value that is sent is ignored.",
+        readOnly=True,
+    )
 
     class Config:
         schema_extra = {
@@ -42,16 +47,23 @@ class RulesJob(Bounds, JobDefinition):
             }
         }
 
+    def replacing(self, saved: Mapping[str, Any], only_graph: str | None) -> "RulesJob":
+        """A limited key's change confines a program. Another key frees it by binding a new file."""
+        before, confined_to = saved.get("program"), saved.get("confined_to")
+        if only_graph and self.program != before:
+            confined_to = only_graph
+        elif confined_to and _file_names(self.program) - _file_names(saved["program"]):
+            confined_to = None
+        return self.copy(update={"confined_to": confined_to})
+
     def check(self, layouts: Mapping[str, Layout], settings: Settings) -> JobPlan:
         checked = check_program(read_program(self.program), layouts)
-        files = self._files(settings)
         return JobPlan(
             checked.uses,
             checked.outputs,
             checked.uses_now,
-            revision=" ".join(entry.stamp for entry in files),
+            revision=" ".join(entry.stamp for entry in self._files(settings)),
             blank_summary=Summary().dict(),
-            files=[entry.path for entry in files],
         )
 
     def estimate(self, tables: Mapping[str, Snapshot], settings: Settings) -> Estimate:
@@ -60,8 +72,10 @@ class RulesJob(Bounds, JobDefinition):
             e.size or 0 for e in self._files(settings)
         )
         for binding in read_program(self.program).bindings.values():
-            rows = 0 if binding.is_file else tables[binding.source].row_count
-            memory += rows * (_BYTES_PER_ROW + _BYTES_PER_VALUE * binding.width)
+            if not binding.is_file:
+                table = tables[binding.source]
+                rows = table.row_count * (2 if is_two_way(table.layout) else 1)
+                memory += rows * (_BYTES_PER_ROW + _BYTES_PER_VALUE * binding.width)
         keys = [len(segment.keys) for table in tables.values() for segment in table.segments]
         edges = sum(table.row_count for table in tables.values() if table.layout.shape == "edges")
         return Estimate(vertices=max(keys, default=0), edges=edges, memory_bytes=memory)
@@ -73,12 +87,15 @@ class RulesJob(Bounds, JobDefinition):
 
         def fetch(name: str) -> InputFile:
             """A copy, which cannot change while it is read."""
-            with FolderPlace(AllowedFolder.of(settings)).open(Entry(name, name)) as stream:
+            with self._place(settings).open(Entry(name, name)) as stream:
                 return scratch.rewrite(InputFile(Path(name), name), chunks_of(stream))
 
         program = read_program(self.program)
         frames, summary = run_program(program, tables, fetch, scratch, self, context)
         return Computed({name: stored(frame) for name, frame in frames.items()}, summary.dict())
+
+    def _place(self, settings: Settings) -> FolderPlace:
+        return FolderPlace(AllowedFolder.of(settings, self.confined_to))
 
     def _files(self, settings: Settings) -> list[Entry]:
         """A file that is not there yet has no stamp; it may be there when the job runs."""
@@ -86,9 +103,13 @@ class RulesJob(Bounds, JobDefinition):
         for binding in read_program(self.program).bindings.values():
             if binding.is_file:
                 with binding.at.blamed():
-                    place = FolderPlace(AllowedFolder.of(settings))
+                    place = self._place(settings)
                     place.allowed.resolve(binding.source)
                     folder, slash, name = binding.source.rpartition("/")
                     found = place.list_folder(folder + slash, name.__eq__)
                 entries += found or [Entry(binding.source, binding.source)]
         return entries
+
+
+def _file_names(program: str) -> set[str]:
+    return {each.source for each in read_program(program).bindings.values() if each.is_file}

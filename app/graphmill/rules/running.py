@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from graphmill.algorithms.declaration import Context
@@ -26,6 +27,8 @@ from graphmill.storage.keys import KeyIndex, LabelKeys, union
 from graphmill.storage.sorting import gather
 from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
+
+_OTHER_END = {"src": "dst", "dst": "src"}
 
 
 class Summary(BaseModel):
@@ -87,7 +90,7 @@ def run_program(
     def read(name: str) -> Sequence[pa.Array]:
         if (binding := program.bindings[name]).is_file:
             return files.pop(name)
-        columns = [frames[binding.source].column(each) for each in binding.fields(layouts)]
+        columns = _facts_of(frames[binding.source], binding.fields(layouts))
         if len(vertices) == len(stored):
             return columns
         return [pa.array(gather(moves, c.to_numpy())) if c.type == VERTEX else c for c in columns]
@@ -104,6 +107,22 @@ def run_program(
             outputs[name] = output_frame(output, layout, facts.pop(name), types.kinds[name], values)
     summary.facts, summary.rounds = values.budget.facts, values.budget.rounds
     return outputs, summary
+
+
+def is_two_way(layout: Layout) -> bool:
+    return layout.shape == "edges" and not layout.directed
+
+
+def _facts_of(frame: Frame, fields: Sequence[str]) -> list[pa.Array]:
+    """An undirected edge is a fact each way round, unless it is a loop."""
+    if not is_two_way(frame.layout):
+        return [frame.column(name) for name in fields]
+    turned = pc.not_equal(frame.column("src"), frame.column("dst"))
+    return [
+        pa.concat_arrays([frame.column(name), frame.column(other).filter(turned)])
+        for name in fields
+        for other in [_OTHER_END.get(name, name)]
+    ]
 
 
 def _labels(layouts: Iterable[Layout]) -> dict[str, KeyType]:

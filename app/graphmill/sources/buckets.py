@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from pyarrow.fs import FileSelector, S3FileSystem
 
 from graphmill.errors import Invalid, explained
+from graphmill.places import Entry
 from graphmill.sources.connections import Bucket
 from graphmill.sources.definition import S3
-from graphmill.sources.inputs import Entry
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -11,8 +12,9 @@ from pathlib import Path
 from graphmill.errors import Conflict, TooLarge
 from graphmill.formats.options import InputFile
 from graphmill.imports.archives import MAX_MEMBERS
+from graphmill.places import Absent, Entry
 from graphmill.runs.handling import Attempt
-from graphmill.sources.inputs import Absent, Entry, Input
+from graphmill.sources.inputs import Input
 
 # A file that was written this lately may still be growing. S3 gives times in whole seconds.
 _SETTLE_SECONDS = 2
@@ -27,8 +29,9 @@ class Seen:
     size: int
     checksum: int
 
-    def has_content_of(self, other: "Seen") -> bool:
-        return (self.size, self.checksum) == (other.size, other.checksum)
+    @property
+    def content(self) -> tuple[int, int]:
+        return self.size, self.checksum
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,14 @@ class Need:
 
 @dataclass
 class Gathered:
-    """`seen` has all that was copied, and `files` those of them that are to be loaded."""
+    """`seen` has all that was copied, and `files` those of them that are to be loaded.
+
+    `moved` has the name under which a file was loaded, by its new one.
+    """
 
     files: dict[str, InputFile] = field(default_factory=dict)
     seen: dict[str, Seen] = field(default_factory=dict)
+    moved: dict[str, str] = field(default_factory=dict)
     empty: set[str] = field(default_factory=set)
     days_missing: list[str] = field(default_factory=list)
 
@@ -73,6 +80,8 @@ def gather(need: Need, attempt: Attempt) -> Gathered:
     for name in empty if need.append else ():
         del gathered.files[name], gathered.seen[name]
     _drop_unchanged(need, gathered)
+    if need.append:
+        _drop_moved(need, gathered)
     if unmarked and not gathered.files:
         raise _no_marker(need, unmarked[0])
     return gathered
@@ -144,9 +153,7 @@ def _require_still(need: Need, copied: Mapping[str, Entry]) -> None:
 def _drop_unchanged(need: Need, gathered: Gathered) -> None:
     """A file that was only touched, or delivered again, is no new data."""
     again = gathered.seen.keys() & need.loaded.keys()
-    differing = [
-        name for name in again if not gathered.seen[name].has_content_of(need.loaded[name])
-    ]
+    differing = [name for name in again if gathered.seen[name].content != need.loaded[name].content]
     if need.append and differing:
         raise Conflict(
             f"'{min(differing)}' has changed since it was appended, and loading it again would "
@@ -156,6 +163,19 @@ def _drop_unchanged(need: Need, gathered: Gathered) -> None:
     if need.append or (not differing and gathered.seen.keys() == need.loaded.keys()):
         for name in again:
             del gathered.files[name]
+
+
+def _drop_moved(need: Need, gathered: Gathered) -> None:
+    """Each loaded file that has gone accounts for one new file with its content."""
+    arrivals = defaultdict(list)
+    for name in gathered.files:
+        arrivals[gathered.seen[name].content].append(name)
+    alike = [name for name, seen in need.loaded.items() if seen.content in arrivals]
+    for old in sorted(need.input.gone(alike), reverse=True):
+        if names := arrivals[need.loaded[old].content]:
+            new = names.pop()
+            gathered.moved[new] = old
+            del gathered.files[new]
 
 
 def _no_marker(need: Need, entry: Entry) -> Absent:

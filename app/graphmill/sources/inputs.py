@@ -1,31 +1,12 @@
 """What every kind of source provides: the entries that it has for a day, and copies of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Protocol
 
-from graphmill.errors import NotReady
-
-
-class Absent(NotReady):
-    """Input that is not there, or not whole. A scheduled refresh may wait for it."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A file, a folder, or the answer to a query.
-
-    It was found at `path`, and `name` is what it is, whichever link led to it. Its `stamp` changes
-    whenever its content may have, and is empty if only reading it can tell.
-    """
-
-    path: str
-    name: str
-    stamp: str = ""
-    size: int | None = None
-    modified: float = 0
-    is_folder: bool = False
+from graphmill.places import Entry
 
 
 @dataclass(frozen=True)
@@ -43,6 +24,9 @@ class Input(Protocol):
 
     def find(self, day: date) -> Found:
         """In order of path."""
+
+    def gone(self, names: Iterable[str]) -> set[str]:
+        """Those of these entries, of any day, that are no longer to be had."""
 
     def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
         """`target` becomes a file that an import can read. False if that is sure to have no row."""

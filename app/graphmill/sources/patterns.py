@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,8 +14,9 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from graphmill.errors import TooLarge, quoted
+from graphmill.places import Entry
 from graphmill.sources.days import filled
-from graphmill.sources.inputs import Entry, Found
+from graphmill.sources.inputs import Found
 
 MAX_ENTRIES = 1_000_000
 _WILD = re.compile(r"[*?\[]")
@@ -79,6 +81,17 @@ class Files:
             [entry for entry, marked in listed if marked],
             [entry for entry, marked in listed if not marked],
         )
+
+    def gone(self, names: Iterable[str]) -> set[str]:
+        """A file that the pattern does not match may still be there."""
+        missing, folders = set(names), defaultdict(set)
+        for name in missing:
+            folder, slash, file = name.rpartition("/")
+            if name.startswith(self.place.base):
+                folders[folder + slash].add(file)
+        for folder, files in folders.items():
+            missing -= {entry.name for entry in self.place.list_folder(folder, files.__contains__)}
+        return missing
 
     def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
         """A file that is mapped while its producer rewrites it would crash the run."""

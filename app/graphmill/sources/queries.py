@@ -2,7 +2,7 @@
 
 import io
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -13,10 +13,11 @@ import pg8000.native
 
 from graphmill.catalog.postgresql import read_url
 from graphmill.errors import Forbidden, Invalid, TooLarge, disk_full, explained
+from graphmill.places import Entry
 from graphmill.sources.answers import COPY_OPTIONS, OUTPUT_SETTINGS, convert_answer
 from graphmill.sources.connections import Database
 from graphmill.sources.days import earliest_named, filled
-from graphmill.sources.inputs import Entry, Found
+from graphmill.sources.inputs import Found
 from graphmill.sources.streaming import StreamingConnection
 from graphmill.tables.folders import RESERVE_BYTES
 
@@ -45,6 +46,9 @@ class Query:
         named = earliest_named(self.text, day)
         statement = filled(self.text, day).rstrip("; \t\r\n")
         return Found([Entry(statement, f"query for {named}" if named else "query")], [])
+
+    def gone(self, names: Iterable[str]) -> set[str]:
+        return set()
 
     def copy(self, entry: Entry, target: Path, max_bytes: int) -> bool:
         text = target.with_suffix(".text")

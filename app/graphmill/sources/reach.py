@@ -2,11 +2,11 @@
 
 from graphmill.allowed_folder import AllowedFolder
 from graphmill.errors import Forbidden, choices, quoted
+from graphmill.places import FolderPlace
 from graphmill.settings import Settings
 from graphmill.sources.buckets import BucketPlace
 from graphmill.sources.connections import Bucket, Database, read_connections
 from graphmill.sources.definition import S3, SourceDefinition
-from graphmill.sources.folders import FolderPlace
 from graphmill.sources.inputs import Input
 from graphmill.sources.patterns import Files, Place
 from graphmill.sources.queries import Query

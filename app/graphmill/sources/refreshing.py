@@ -16,13 +16,13 @@ from graphmill.catalog.models import GraphRecord, RunRecord, TableRecord, utc_no
 from graphmill.catalog.sources import LoadedFileRecord, SourceRecord
 from graphmill.errors import Conflict
 from graphmill.imports import loading
+from graphmill.places import Absent
 from graphmill.runs import queue
 from graphmill.runs.handling import Attempt, Handler
 from graphmill.runs.journal import note
 from graphmill.sources.days import days_from
 from graphmill.sources.definition import SourceDefinition
 from graphmill.sources.gathering import Gathered, Need, Seen, gather
-from graphmill.sources.inputs import Absent
 from graphmill.sources.reach import input_of
 from graphmill.sources.sources import get_source
 from graphmill.sources.starting import postpone, wake_jobs
@@ -151,8 +151,8 @@ def _record_files(transaction: Transaction, table: TableRecord, outcome: _Refres
     if outcome.loaded is not None and not outcome.loaded.append:
         delete_where(transaction, LoadedFileRecord, own)
     for name in gathered.seen.keys() - gathered.files.keys():
-        stamp = gathered.seen[name].stamp
-        update_where(transaction, LoadedFileRecord, own, _files.c.name == name, stamp=stamp)
+        known, stamp = _files.c.name == gathered.moved.get(name, name), gathered.seen[name].stamp
+        update_where(transaction, LoadedFileRecord, own, known, name=name, stamp=stamp)
     shared = {"table_id": table.id, "version": table.refreshed, "loaded_at": utc_now()}
     if rows := [dict(shared, name=name, **asdict(gathered.seen[name])) for name in gathered.files]:
         transaction.connection().execute(sa.insert(_files), rows)

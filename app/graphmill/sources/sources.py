@@ -19,8 +19,9 @@ from graphmill.sources.definition import SourceDefinition, SourceTrigger
 from graphmill.sources.reach import input_of
 from graphmill.tables.store import Store
 
-# The parts of a definition that decide what is read.
-_REACH = ("files", "marker", "connection", "query", "options")
+# The parts of a definition that decide where it reads, and what.
+_PLACE = ("files", "connection")
+_REACH = (*_PLACE, "marker", "query", "options")
 
 
 class Source(SourceDefinition):
@@ -52,7 +53,8 @@ def set_source(
         def changed(*fields: str) -> bool:
             return any(before.get(name) != source.definition[name] for name in fields)
 
-        source.confined = limited_key and (source.confined or changed(*_REACH))
+        if changed(*(_REACH if limited_key else _PLACE)):
+            source.confined = limited_key
         input_of(store.settings, definition, graph if source.confined else None)
         if changed("schedule", "paused"):
             schedule = None if definition.paused else definition.schedule

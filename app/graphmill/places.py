@@ -1,4 +1,4 @@
-"""The allowed folder as a place to find files in."""
+"""What is found in a place that holds input, and the allowed folder as such a place."""
 
 import os
 import stat
@@ -8,8 +8,27 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from graphmill.allowed_folder import AllowedFolder
-from graphmill.errors import Invalid, explained, quoted
-from graphmill.sources.inputs import Absent, Entry
+from graphmill.errors import Invalid, NotReady, explained, quoted
+
+
+class Absent(NotReady):
+    """Input that is not there, or not whole. A scheduled refresh may wait for it."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, a folder, or the answer to a query.
+
+    It was found at `path`, and `name` is what it is, whichever link led to it. Its `stamp` changes
+    whenever its content may have, and is empty if only reading it can tell.
+    """
+
+    path: str
+    name: str
+    stamp: str = ""
+    size: int | None = None
+    modified: float = 0
+    is_folder: bool = False
 
 
 @dataclass
