@@ -97,7 +97,7 @@ def test_random_graphs_are_partitioned_as_a_loop_would(graph, load, seed):
         ({"v.csv": PEOPLE, "e.csv": "id,src,dst\n7,1,2\n7,2,3\n"}, "id 7 is given to two edges"),
         ({"v.csv": PEOPLE, "e.csv": "id,src,dst\n7,1,2\n,2,3\n"}, "1 of the edges of 'edge' have"),
         ({"v.csv": ":ID,:LABEL\n1,Person;Actor\n"}, "'Person;Actor' is not a name"),
-        ({"v.csv": "id,label\n" + "".join(f"{n},v{n}\n" for n in range(2000))}, "1,000 labels"),
+        ({"v.csv": "id,~label\n" + "".join(f"{n},v{n}\n" for n in range(2000))}, "1,000 labels"),
         ({"v.csv": PEOPLE, "e.csv": f"src,dst,label\n1,2,{'x' * 95}\n"}, "up to 100 characters"),
         ({"v.csv": PEOPLE + "4,edge_person_person\n", "e.csv": "src,dst\n1,2\n"}, "something else"),
         (
@@ -246,7 +246,7 @@ def test_gephis_captions_are_not_taken_for_labels(graph, load):
         "edges.csv": "Source,Target,Type,Id,Label,timeset,Weight\n"
         "0,1,Undirected,0,,,1.5\n2,1,Undirected,1,,,2\n",
     }
-    assert "vertex_label=''" in load.fault(files)
+    assert "vertex_label= to ''" in load.fault(files)
     load(files, vertex_label="")
     assert load.sizes() == {"vertex": 3, "edge_vertex_vertex": 2}
     assert list(graph.column("vertex", "Label").values()) == ["Ann", "Bo", "Cy Twombly"]
@@ -257,5 +257,5 @@ def test_gephis_captions_are_not_taken_for_labels(graph, load):
 def test_mostly_distinct_labels_must_be_asked_for(load, ends, option):
     keys = ",".join("{0}" for _ in ends.split(","))
     files = {"a.csv": f"{ends},label\n" + "".join(f"{keys.format(n)},n{n}\n" for n in range(10))}
-    assert f"{option}=''" in load.fault(files)
+    assert f"{option}= to ''" in load.fault(files)
     assert len(load(files, **{option: "label"})["summary"]["tables"]) == 10

@@ -140,8 +140,8 @@ def _refuse_captions(source: Source, at: int, of_vertices: bool) -> None:
         option = "vertex_label" if of_vertices else "edge_label"
         raise Invalid(
             f"{source.file.title}: the values of {quoted(names[at])} are mostly distinct, and as "
-            f"labels each would get a table. Set {option}='' to load the column as a property, "
-            f"or name the column of labels, even this one, with {option}=."
+            f"labels each would get a table. To load the column as a property, set {option}= to "
+            f"''. Otherwise name the column of labels, even this one, with {option}=."
         )
 
 
