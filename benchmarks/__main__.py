@@ -15,6 +15,7 @@ from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
 from benchmarks.measures import (
     catalogue,
+    console,
     growth,
     lookups,
     operators,
@@ -50,6 +51,7 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "rules": (rules.measure, ("social",), "recursive rules beside SQLite's recursive queries"),
     "labels": (partitions.measure, ("small",), "mixed-label imports, the builder and conversions"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
+    "console": (console.measure, ("social",), "each page of the console; needs Chromium"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),
     "scaling": (scaling.measure, ("social",), "bytes per edge, also on Spark; needs Java"),
     "reads": (growth.reads, ("accounts",), "reads of 10M rows beside 100k; needs wrk"),

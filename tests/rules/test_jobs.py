@@ -112,6 +112,7 @@ def test_erasing_a_vertex_reaches_the_outputs(users):
     answer(save(users, program))
     users.run("rules")
     answer(users.post("/erasures", {"ids": ["user#10"]}, wait=60))
+    eventually(lambda: users.get("/tables/scores/rows").is_success)
     eventually(lambda: users.get("/tables/scores/rows").status_code == 200)
     assert [row["X"] for row in users.rows("scores")] == ["user#3", "user#2", "user#1"]
 

@@ -10,6 +10,16 @@ from graphmill.cli.display import counted, note, say
 if TYPE_CHECKING:
     from graphmill.client.records import RunInfo
 
+_LEFT_TO_DO = {
+    "tables_emptied": "These results serve nothing until their jobs have run again",
+    "jobs_to_run": "Run these jobs, which were not queued",
+    "sources_to_clear": "Erase them upstream too, or a refresh of these tables brings them back",
+    "files_to_clear": "Erase them from these files too, which rules read",
+    "jobs_to_edit": "These jobs still name an erased vertex",
+    "columns_to_check": "Text in these columns may still be about an erased vertex",
+    "results_to_check": "Other rows of these results may have numbers or dates copied from one",
+}
+
 
 def delete_rows(
     table: str = shell.TABLE,
@@ -35,7 +45,6 @@ def _show_erased(run: "RunInfo") -> None:
     tables = ", ".join(summary["tables_changed"]) or "none"
     found = f"{summary['vertices_found']:,} of {counted(summary['vertices'], 'id')}"
     say(f"Found and erased {found}. Tables changed: {tables}.")
-    if sources := ", ".join(summary["sources_to_clear"]):
-        note(f"Erase them upstream too, or a refresh of these tables brings them back: {sources}.")
-    if summary["jobs_to_edit"]:
-        note(f"These jobs still name an erased vertex: {', '.join(summary['jobs_to_edit'])}.")
+    for field, advice in _LEFT_TO_DO.items():
+        if summary[field]:
+            note(f"{advice}: {', '.join(summary[field])}.")

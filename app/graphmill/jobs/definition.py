@@ -26,8 +26,7 @@ class JobPlan:
 
     The last of `outputs` is the job's main result. A new `revision` makes a scheduled job run on
     unchanged tables. `blank_summary` has the fields of a run's summary, each with a value of its
-    type. `filled` has parts of the definition with their defaults filled in. `files` has those of
-    the allowed folder that are read.
+    type. `filled` has parts of the definition with their defaults filled in.
     """
 
     uses: dict[str, list[str]]
@@ -38,7 +37,6 @@ class JobPlan:
     filled: dict[str, Any] = field(default_factory=dict)
     engine: str | None = None
     stable_ids: bool = False
-    files: Sequence[str] = ()
 
     @property
     def result(self) -> str:
