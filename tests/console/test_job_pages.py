@@ -112,3 +112,20 @@ def test_a_run_is_cancelled_and_another_is_followed_to_its_end(browser, own_serv
     tab.sees("Run succeeded", ".log")
     tab.sees("Largest component")
     assert [run["status"] for run in graph.runs("cc")] == ["succeeded", "cancelled"]
+
+
+def test_a_job_is_saved_and_run_by_keyboard_alone(tab, friends):
+    def press(name):
+        tab.sees(name)
+        for _ in range(80):
+            if tab.page.evaluate("document.activeElement.innerText") == name:
+                return tab.page.keyboard.press("Enter")
+            tab.page.keyboard.press("Tab")
+        raise AssertionError(f"Tab never reaches {name}")
+
+    tab.open(f"{friends.path}/new-job")
+    with tab.page.expect_navigation():
+        press("Save job")
+    press("Run")
+    press("Start run")
+    tab.sees("Succeeded", "h1")

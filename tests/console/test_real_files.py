@@ -15,18 +15,17 @@ def finish(tab):
 
 
 def as_vertices(tab):
-    tab.fill("Table", "vertex")
     tab.choose("Each row is", "A vertex")
+    tab.fill("Table", "vertex")
 
 
-def check_components(tab, expected, choose_edges=lambda: None):
+def check_components(tab, expected):
     tab.go("New job")
     tab.page.select_option("#what select", "wcc")
-    choose_edges()
     tab.go("Save job")
     tab.run_job()
     names = {"Vertices": "vertices", "Edges": "edge_rows", "Largest component": "largest_wcc"}
-    for label, name in {**names, "Component count": "wcc_count"}.items():
+    for label, name in {**names, "Components": "wcc_count"}.items():
         assert tab.fact(label) == expected[name], label
 
 
@@ -38,17 +37,13 @@ def test_air_routes_into_a_table_for_each_label(tab, graph):
     assert tab.fact("Rows loaded") == expected["all"]["vertices"] + expected["all"]["edge_rows"]
     tab.sees("route_airport_airport", "#written")
 
-    def only_routes():
-        for box in tab.page.query_selector_all(".edge-set input:checked"):
-            box.uncheck()
-        tab.tick("route")
-
-    check_components(tab, expected["airports_and_routes"], only_routes)
-    tab.go("wcc")
-    saved = graph.get("/jobs/wcc").json()
-    tab.go("Edit")
-    tab.go("Save job")
-    assert graph.get("/jobs/wcc").json() == saved
+    # The largest edge label, which is `route`, starts out chosen.
+    check_components(tab, expected["airports_and_routes"])
+    for path, editor, save in (("/jobs/wcc", "/edit", "Save job"), ("", "/schema", "Save schema")):
+        saved = graph.get(path).json()
+        tab.open(graph.path + path + editor)
+        tab.go(save)
+        assert graph.get(path).json() == saved
 
 
 def test_ldbc(tab, graph):

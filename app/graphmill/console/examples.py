@@ -26,7 +26,7 @@ def leading_column(layout: Layout) -> Column | None:
     """The number that a result is ranked by, unless the reader chooses another."""
     numbers = [c for c in layout.columns if c.type in ("int64", "double") and not c.indexed]
     numbers = numbers or [c for c in layout.columns if c.type in ("int64", "double")]
-    return numbers[0] if numbers and layout.is_result and layout.id_fields else None
+    return numbers[0] if numbers and layout.is_result else None
 
 
 def first_row(store: Store, graph: str, table: str) -> Row:

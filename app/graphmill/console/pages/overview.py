@@ -30,7 +30,7 @@ def overview(visit: Visit = VISIT) -> Response:
     concerns = [(g.name, job, concern) for g, job in jobs if (concern := g.concern(job))]
     concerns.sort(key=lambda found: found[2].kind == "stale")
     sources = [(graph.name, source) for graph in graphs for source in graph.sources]
-    due = [(job.next_run_at, g.name, "jobs", job.name) for g, job in jobs if job.next_run_at]
+    due = [(job.next_run_at, g.name, "jobs", str(job.name)) for g, job in jobs if job.next_run_at]
     due += [(s.next_run_at, name, "sources", s.table) for name, s in sources if s.next_run_at]
     running, queued, latest = (
         list_runs(store, RunSearch(status=status, limit=_LISTED), reached).data

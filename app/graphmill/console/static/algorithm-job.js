@@ -29,11 +29,8 @@ function edgeSet(table, chosen) {
   ];
   const options = h("div", { class: "pair" }, fields);
   const ends = `${table.source} ${table.directed ? "→" : "—"} ${table.target}`;
-  const origin = table.parts
-    ? `all ${counted(table.parts.length, "table")} of this label`
-    : table.job
-    ? `result of ${table.job}`
-    : ends;
+  const whole = table.parts?.length > 1 && `all ${table.parts.length} tables of this label`;
+  const origin = whole || (table.job ? `result of ${table.job}` : ends);
   const about = h("span", { class: "help" }, `${origin} · ${counted(table.row_count, "edge")}`);
   const head = h("div", { class: "actions" }, check(h("strong", {}, table.name), used), about);
   return {
@@ -65,9 +62,13 @@ function wholeLabels(tables) {
 function edgeSets(tables, saved) {
   const stored = tables.filter((table) => table.id_fields.includes("src"));
   const offered = [...wholeLabels(stored), ...stored];
-  const chosen = saved ?? [{ label: offered.find((table) => !table.job).name }];
+  const [largest] = offered.filter(({ job }) => !job).sort((a, b) => b.row_count - a.row_count);
+  const chosen = saved ?? [{ label: largest.name }];
   const named = (label) => offered.find(({ name }) => name === label);
-  const unused = offered.filter(({ name }) => !chosen.some(({ label }) => label === name));
+  const isOnlyPart = ({ name }) => offered.some(({ parts }) => parts?.join() === name);
+  const unused = offered.filter(
+    (table) => !isOnlyPart(table) && !chosen.some(({ label }) => label === table.name),
+  );
   return [
     ...chosen.map((way) => edgeSet(named(way.label), way)),
     ...unused.map((table) => edgeSet(table, null)),

@@ -224,5 +224,11 @@ for (const button of $$("[data-zoom]")) {
   button.onclick = () =>
     button.dataset.zoom === "fit" ? drawing.fit() : drawing.zoom(+button.dataset.zoom);
 }
+let width = innerWidth;
+addEventListener("resize", () => {
+  // A phone's height changes as it scrolls, which is no reason to lose the reader's zoom.
+  if (chosen && width !== innerWidth) drawing.fit();
+  width = innerWidth;
+});
 fillControls();
 inTurn(start);

@@ -13,8 +13,8 @@ export function showOptions(table) {
     table === undefined
       ? ["graph"]
       : ["table", declared?.dataset.kind ?? $("[name=kind]").value, declared ? "declared" : "new"];
-  if (table === undefined ? $("#tables [data-kind=edges][data-filled]") : declared?.matches("[data-filled]"))
-    holds.push("filled");
+  const receiving = table === undefined ? $$("#tables [data-kind=edges]") : [declared];
+  if (receiving.some((each) => each?.matches("[data-filled]"))) holds.push("filled");
   const applies = (conditions) => conditions.split(" ").every((each) => holds.includes(each));
   for (const part of $$("[data-if]")) {
     part.hidden = !part.dataset.if.split(", ").some(applies);

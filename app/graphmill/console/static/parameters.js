@@ -92,7 +92,7 @@ export function schemaFields(root, names, given, labels) {
       const control = controlFor(name, schema, root, given[name], labels);
       const blame = new RegExp(`parameter '${name}'|^(parameters\\.|In (the )?)?${name}\\b`);
       const note = isRequired(name) && "required";
-      const untouched = control.value;
+      const untouched = !control.matches("select") && control.value;
       const read = () => {
         if (!control.value.trim()) return [];
         // A value that text cannot spell, such as a list of one name, stays as it was saved.

@@ -52,10 +52,11 @@ export function describe(preview) {
 function rowsTable({ rows, properties }, roles) {
   const ends = roles.key ? ["id"] : ["src", "dst"];
   const names = [...new Set([...ends, ...Object.keys(properties), ...excluded()])];
+  const typeOf = (name) => (excluded().includes(name) ? "left out" : properties[name]);
   const head = (name) =>
     ends.includes(name)
       ? [roles[name] ?? roles.key, h("small", {}, `the ${ROLES[name]}`)]
-      : [columnTick(name), h("small", {}, excluded().includes(name) ? "left out" : properties[name])];
+      : [columnTick(name), h("small", {}, typeOf(name))];
   const cell = (value) =>
     h("td", {}, value !== undefined && h("span", { class: "clip" }, shown(value)));
   return table(

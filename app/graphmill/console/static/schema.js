@@ -124,6 +124,7 @@ function tableEntry(shape, table = {}) {
             unique: unique.checked,
           };
     return {
+      ...table,
       label: label.value.trim(),
       ...own,
       properties: Object.fromEntries(values(properties)),

@@ -58,8 +58,12 @@ function stepEntry(given, { operators, offers, labels }) {
     fill(
       body,
       h("p", { class: "dim" }, withCode(description)),
-      h("div", { class: "pair" }, own.elements, algorithm && [algorithm.choice, algorithm.engine]),
-      algorithm && [algorithm.description, algorithm.parameters],
+      algorithm && [
+        h("div", { class: "pair" }, algorithm.choice, algorithm.engine),
+        algorithm.description,
+        algorithm.parameters,
+      ],
+      h("div", { class: "pair" }, own.elements),
       h("div", { class: "pair made" }, made.elements),
     );
     for (const control of $$("[name]", body)) {
@@ -84,7 +88,6 @@ export async function ownFields({ saved, tables, nameField, ...known }) {
   known.operators = await list(["operators"]);
   const [entries, readable] = [h("div", { class: "stack" }), h("datalist", { id: "step-tables" })];
   const all = () => [...entries.children];
-  const madeBy = (step) => step.result_edges ?? step.result;
   const firstEdges = tables.find((table) => table.kind === "edge").label;
 
   function add() {
@@ -96,7 +99,7 @@ export async function ownFields({ saved, tables, nameField, ...known }) {
     all().forEach((entry) => entry.number());
     const made = all()
       .map((entry) => entry.read())
-      .flatMap((step) => [madeBy(step), step.result_vertices]);
+      .flatMap((step) => [step.result, step.result_edges, step.result_vertices]);
     const names = new Set([...made, ...tables.flatMap(({ label, name }) => [label, name])]);
     fill(
       readable,
