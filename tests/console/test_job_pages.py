@@ -11,6 +11,19 @@ def test_every_algorithm_has_a_field_for_each_parameter(tab, api, friends):
         shown = tab.page.locator("#parameters label").all_inner_texts()
         assert sorted(shown) == sorted(offer["parameters"].get("properties", ())), offer["name"]
         assert tab.page.locator("label:text-is('Weight'):visible").count() == offer["takes_weights"]
+        engines = tab.page.locator(".field:has(label:text-is('Engine')) option").all_text_contents()
+        assert engines == ["Automatic", *offer["engines"]]
+
+
+def test_a_column_of_another_result_is_carried_into_a_new_one(tab, friends):
+    friends.define("cc", "wcc", ["knows"])
+    friends.run("cc")
+    tab.open(f"{friends.path}/new-job")
+    tab.click("Advanced settings")
+    tab.tick("cc_result.component_size")
+    tab.go("Save job")
+    friends.run("pagerank")
+    assert friends.row("pagerank_result", "user#8")["cc_result_component_size"] == 2
 
 
 def test_refusals_are_shown_beside_their_fields(tab, friends):

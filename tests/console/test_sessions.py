@@ -112,8 +112,9 @@ def test_pages_follow_the_rights_of_the_key(server, api, friends):
     run = hidden.load("e", "src,dst\n1,2\n")
     key = answer(api.post("/keys", json={"name": "viewer", "graphs": [friends.name]}))["key"]
     client = signed_in(server, key)
-    mine = [f"{friends.path}/{page}" for page in ("schema", "import", "new-job")]
-    theirs = [hidden.path + page for page in ("", "/tables/e", "/runs", "/query", "/explore")]
+    mine = [f"{friends.path}/{page}" for page in ("schema", "import", "new-job", "new-source")]
+    theirs = [hidden.path + page for page in ("", "/sources/e", "/tables/e", "/runs", "/query")]
+    theirs.append(f"{hidden.path}/explore")
     for path in ("/keys", *mine, *theirs):
         assert client.get(f"/console{path}").status_code == 403, path
     assert client.get(f"/console/runs/{run['id']}").status_code == 404

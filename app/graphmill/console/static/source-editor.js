@@ -62,7 +62,10 @@ const places = {
       help: "A database that the operator has named.",
       blame: /^connection:|allowed database|^Give either/,
     }),
-    field("Query", query, { help: "One `SELECT`, which can hold `{date}`.", blame: /^query:|^A query/ }),
+    field("Query", query, {
+      help: "One `SELECT`, which can hold `{date}`.",
+      blame: /^query:|^A query/,
+    }),
   ),
 };
 const lossField = field("Largest loss", loss, {
