@@ -9,7 +9,8 @@ from tests.driving import ADMIN_KEY, answer, connect, refusal
 READS = re.compile(r"^get |/lookup$|/neighbourhood$|/query$|/schedules/preview$")
 ADMINS = re.compile(
     r"/keys|/webhooks|/audit|/erasures"
-    r"|^post .*/graphs$|^(put|delete) .*/graphs/\{graph\}$|^delete .*/tables/\{table\}"
+    r"|^post .*/graphs$|^(put|delete) .*/graphs/\{graph\}$"
+    r"|^delete .*/tables/\{table\}($|/properties)"
 )
 
 

@@ -107,3 +107,12 @@ def test_undirected_edges_go_both_ways_among_directed_ones(handle):
     handle.table("near").load(b"src,dst\n1,2\n3,3\n", directed=False)
     handle.table("to").load(b"src,dst\n2,3\n")
     assert sorted(handle.to_networkx(bare_keys=True).edges()) == [(1, 2), (2, 1), (2, 3), (3, 3)]
+
+
+def test_captions_of_nodes_do_not_become_tables(handle):
+    network = nx.path_graph(12)
+    nx.set_node_attributes(network, {node: f"Stop{node}" for node in network}, "label")
+    with pytest.raises(Invalid, match="mostly distinct.*vertex_label=''"):
+        handle.load_networkx(network)
+    handle.load_networkx(network, vertex_label="")
+    assert handle.table("vertex").row(3)["label_"] == "Stop3"

@@ -82,11 +82,11 @@ class Graph(Loadable):
         self,
         network: "nx.Graph",
         *,
-        vertex_label: str = "label",
-        edge_label: str = "label",
+        vertex_label: str | None = None,
+        edge_label: str | None = None,
         **options: Any,
     ) -> RunInfo:
-        """The two named attributes hold the labels, and the others become properties."""
+        """The two attributes, by default `label`, hold the labels. Others become properties."""
         files = network_files(network, vertex_label, edge_label)
         return self._load_tables(files, **{"directed": network.is_directed()} | options)
 

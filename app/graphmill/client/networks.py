@@ -1,5 +1,6 @@
 """Graphs to and from NetworkX."""
 
+from collections.abc import Iterable
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,15 @@ if TYPE_CHECKING:
     import networkx as nx
     import pyarrow as pa
 
+_FEW_LABELS = 10
 
-def network_files(network: "nx.Graph", vertex_label: str, edge_label: str) -> Files:
+
+def network_files(network: "nx.Graph", vertex_label: str | None, edge_label: str | None) -> Files:
     """The named attributes hold the labels. A row with none gets the import's default."""
+    if vertex_label is None:
+        vertex_label = _unless_captions(network.nodes(data="label"), "vertex_label")
+    if edge_label is None:
+        edge_label = _unless_captions(network.edges(data="label"), "edge_label")
     vertices, edges = Elements("~id"), Elements("~from", "~to")
     for node, attributes in network.nodes(data=True):
         if not str(node).strip(" \t"):
@@ -25,6 +32,17 @@ def network_files(network: "nx.Graph", vertex_label: str, edge_label: str) -> Fi
         attributes = attributes.copy()
         edges.add(attributes.pop(edge_label, None) or "", (src, dst), attributes)
     return vertices.files() | edges.files()
+
+
+def _unless_captions(elements: Iterable[tuple[Any, ...]], option: str) -> str:
+    """In graphs from GML or Gephi, `label` is a caption, and would make a table of each node."""
+    labels = [str(element[-1]) for element in elements if element[-1]]
+    if len(labels) >= _FEW_LABELS and 2 * len(set(labels)) > len(labels):
+        raise Invalid(
+            "The values of 'label' are mostly distinct, and as labels each would get a table. Give "
+            f"{option}='' to load them as a property, or {option}='label' to have them as labels."
+        )
+    return "label"
 
 
 def as_network(contents: Contents, bare_keys: bool, create_using: Any) -> "nx.Graph":
