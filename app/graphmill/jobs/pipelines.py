@@ -1,6 +1,8 @@
 """Jobs that follow tables: `after` triggers, the versions that they pin, and cycles."""
 
 from collections.abc import Mapping
+import json
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
 from sqlmodel import Session, col, select
@@ -44,7 +46,14 @@ def pinned_version(session: Session, run: RunRecord, table: TableRecord) -> int 
 
 def layouts_for(job: JobRecord, tables: Mapping[str, TableRecord]) -> dict[str, Layout]:
     """Those of the tables that a job may read: all but its own."""
-    return {name: Layout(**t.layout) for name, t in tables.items() if t.job_id != job.id}
+    others = {name: table for name, table in tables.items() if table.job_id != job.id}
+    return {name: _parsed(json.dumps(table.layout)) for name, table in others.items()}
+
+
+@lru_cache(4096)
+def _parsed(layout: str) -> Layout:
+    """Every save and every run looks at all of a graph's layouts, which seldom change."""
+    return Layout(**json.loads(layout))
 
 
 def jobs_in_order(session: Session, graph_id: int) -> list[JobRecord]:
