@@ -93,4 +93,4 @@ def test_a_vertex_with_no_edge_is_found_and_an_unknown_one_is_named(graph):
     found = answer(graph.post("/neighbourhood", {"around": ["alone"]}))
     assert found == {"vertices": [{"id": "v#alone", "degree": 0}], "edges": []}
     assert "v#nobody" in refusal(graph.post("/neighbourhood", {"around": ["nobody"]}), 404)
-    assert "holds vertices" in refusal(graph.post("/neighbourhood", {"edge_sets": ["v"]}), 422)
+    assert "holds no edges" in refusal(graph.post("/neighbourhood", {"edge_sets": ["v"]}), 422)
