@@ -9,8 +9,6 @@ import pytest
 
 from graphmill.access.keys import Keys
 from graphmill.api.fastpath import FastPath
-from graphmill.settings import Settings
-from graphmill.tables.store import Store
 from tests.driving import ADMIN_KEY, answer, connect, refusal
 from tests.query.graphs import social_graph, store_of, users
 
@@ -95,7 +93,7 @@ def test_every_way_in_gives_the_same_bytes(server, social, target, body):
 
 
 def test_hot_reads_need_no_application(server, social):
-    store = Store(Settings(data_dir=server.data_dir, admin_key=ADMIN_KEY))
+    store = store_of(server, admin_key=ADMIN_KEY)
     keys, key = Keys(store), f"Bearer {ADMIN_KEY}".encode()
     fast_path = FastPath(None, store, keys)
 

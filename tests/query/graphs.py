@@ -122,9 +122,10 @@ def social_graph(store):
 
 
 @cache
-def store_of(server):
+def store_of(server, **settings):
     """A second process's way into a running server's data."""
-    return Store(Settings(data_dir=server.data_dir))
+    catalog = server.settings.get("database_url")
+    return Store(Settings(data_dir=server.data_dir, database_url=catalog, **settings))
 
 
 def _column(name, values):

@@ -32,7 +32,7 @@ def worker(
     from graphmill.tables.opening import open_store
 
     settings = settings_from(data_dir=data_dir, run_slots=slots)
-    if not settings.run_slots:
+    if not (settings.run_slots or health):
         raise typer.BadParameter("GRAPHMILL_RUN_SLOTS is 0, so a worker would do nothing.")
     start_logging(settings)
     store = open_store(settings, upgrade=not health)

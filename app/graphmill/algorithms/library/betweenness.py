@@ -47,7 +47,7 @@ class BetweennessParameters(Parameters):
 
 def _memory(parameters: BetweennessParameters, size: Size, engine: str) -> int:
     per_thread = (Search.BYTES_PER_VERTEX + 24) * size.vertices + size.arcs
-    lists = 48 * size.vertices + (32 if size.weighted else 6) * size.arcs
+    lists = 28 * size.vertices + (32 if size.weighted else 6) * size.arcs
     return (lists + thread_count() * per_thread) * (1 if engine == NATIVE else 3)
 
 
