@@ -1,7 +1,7 @@
 """Jobs that follow tables: `after` triggers, the versions that they pin, and cycles."""
 
-from collections.abc import Mapping
 import json
+from collections.abc import Mapping
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
