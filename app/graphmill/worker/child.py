@@ -9,6 +9,7 @@ import signal
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -33,6 +34,8 @@ _KILLED = (-signal.SIGKILL, -signal.SIGTERM, _FORKSERVER_LOST)
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _context = multiprocessing.get_context("forkserver")
+# NetworKit 10.0 says this when imported without pandas, though no run uses what needs it.
+warnings.filterwarnings("ignore", "WARNING: module 'pandas' not found")
 
 
 @dataclass(frozen=True)
