@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
+from graphmill.captions import are_captions
 from graphmill.client.contents import Contents, Fetched
 from graphmill.client.frames import Elements, Files
 from graphmill.client.records import Json
@@ -12,8 +13,6 @@ from graphmill.errors import Invalid, quoted
 if TYPE_CHECKING:
     import networkx as nx
     import pyarrow as pa
-
-_FEW_LABELS = 10
 
 
 def network_files(network: "nx.Graph", vertex_label: str | None, edge_label: str | None) -> Files:
@@ -37,7 +36,7 @@ def network_files(network: "nx.Graph", vertex_label: str | None, edge_label: str
 def _unless_captions(elements: Iterable[tuple[Any, ...]], option: str) -> str:
     """In graphs from GML or Gephi, `label` is a caption, and would make a table of each node."""
     labels = [str(element[-1]) for element in elements if element[-1]]
-    if len(labels) >= _FEW_LABELS and 2 * len(set(labels)) > len(labels):
+    if are_captions(labels):
         raise Invalid(
             "The values of 'label' are mostly distinct, and as labels each would get a table. Give "
             f"{option}='' to load them as a property, or {option}='label' to have them as labels."

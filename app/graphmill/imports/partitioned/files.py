@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pyarrow.compute as pc
 
+from graphmill.captions import FEW_ROWS, are_captions
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.formats.ends import fold, headings_of, likely_ends, usual_ends
 from graphmill.formats.headings import Heading
@@ -17,8 +18,6 @@ from graphmill.imports.options import GraphImportOptions
 
 # No property or table can have these names.
 LABEL, _ANY_VERTEX = "~label", "~vertex"
-# In fewer rows than this, real labels may well be mostly distinct.
-_FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -136,7 +135,7 @@ def _refuse_captions(source: Source, at: int, of_vertices: bool) -> None:
     names, values = source.layout.names, as_text(source.sample([at]).column(at, False))
     values = values.filter(pc.not_equal(values, ""))
     from_gephi = of_vertices and {"Id", "Label"} <= {*names}
-    if len(values) >= (2 if from_gephi else _FEW_ROWS) and 2 * len(values.unique()) > len(values):
+    if are_captions(values.to_pylist(), 2 if from_gephi else FEW_ROWS):
         option = "vertex_label" if of_vertices else "edge_label"
         raise Invalid(
             f"{source.file.title}: the values of {quoted(names[at])} are mostly distinct, and as "
