@@ -22,7 +22,6 @@ from benchmarks.answers import SAME, UNCHECKED
 from benchmarks.baselines import catalogue as script
 from benchmarks.best_script import Figures
 from benchmarks.errors import BenchmarkError
-from benchmarks.load import Request
 from benchmarks.measures.runs import time_row
 from benchmarks.plan import Plan
 from benchmarks.results import Row, progress
@@ -90,7 +89,7 @@ def _row(
     name = trial.algorithm
     definition = {"name": name, "algorithm": name, "parameters": trial.parameters}
     definition["edge_sets"] = [{"label": workload.tables[0].label, **trial.edge_set}]
-    graph.send(Request(f"/api/v1/graphs/{workload.name}/jobs", definition))
+    graph.define(definition)
     # The first run may have to compile the algorithm.
     job = Job(name, name, name)
     _, *costs = (graph.run(job) for _ in range(1 + plan.repeats))
