@@ -72,6 +72,15 @@ def test_a_minimum_spans_all_the_rules_of_its_predicate():
     assert derive("a(1). a(2). out(mmin(V)) :- a(V). out(mmax(V)) :- a(V).") == [(1,), (2,)]
 
 
+@pytest.mark.parametrize("texts", [["nan", "-1", "2"], ["-1", "2", "nan"]])
+def test_nan_is_the_best_value_only_of_a_group_with_nothing_else(texts):
+    given = facts("p", enumerate(texts)) + "n(K, as_double(T)) :- p(K, T)."
+    assert derive(given + "out(mmin(V), mmax(V)) :- n(_, V).") == [(-1.0, 2.0)]
+    assert derive(given + "m(K, mmax(V)) :- n(K, V). out(K) :- m(K, V), isnan(V).") == [
+        (texts.index("nan"),)
+    ]
+
+
 def test_a_sum_that_overflows_fails():
     assert "too large" in failure("n(9223372036854775807). n(1). out(msum(X)) :- n(X).")
 
@@ -153,6 +162,57 @@ def test_a_threshold_spreads_by_a_count_in_recursion():
 def test_a_negative_share_in_a_recursive_sum_fails():
     program = "e(1, 2, -1). out(1). out(Y) :- out(X), e(X, Y, W), msum(W) > 0."
     assert "cannot take a negative value" in failure(program)
+
+
+# Vertex 1 is first reached at the cost of the direct edge, and a round later at 2.
+DETOUR = """
+e(0, 1, {direct}). e(0, 2, 1). e(2, 1, 1). f(1, 9, {factor}).
+out(0, 0). out(Y, mmin(D + W)) :- out(X, D), e(X, Y, W).
+out(Y, mmin({term})) :- out(X, D), f(X, Y, F){guard}.
+"""
+
+
+def detour(term, factor, direct=10, guard=""):
+    return DETOUR.format(term=term, factor=factor, direct=direct, guard=guard)
+
+
+@pytest.mark.parametrize("term", ["D * F", "F * D", "D / F", "D * (F + 0.5)"])
+def test_a_negative_factor_of_a_running_value_fails_unless_it_is_left_out(term):
+    assert failure(detour(term, -1)).startswith("Line 4, column 8: an aggregate that is still")
+    assert "cannot be scaled by -" in failure(detour(term, -1.5))
+    assert derive(detour(term, -1, guard=", F >= 0")) == [(0, 0), (1, 2), (2, 1)]
+
+
+@pytest.mark.parametrize(
+    "term, best", [("D * F", 8), ("D / F", 0.5), ("D * D", 4), ("greatest(D, F)", 4)]
+)
+def test_a_running_value_may_be_scaled_or_bounded(term, best):
+    assert derive(detour(term, 4))[-1] == (9, best)
+
+
+@pytest.mark.parametrize("direct", ["null", 'as_double("nan")'])
+def test_greatest_does_not_skip_a_minimum_that_has_no_value_yet(direct):
+    assert "null or NaN" in failure(detour("greatest(D, F)", 1, direct))
+    assert derive(detour("least(D, F)", 3, "null"))[-1] == (9, 2)
+
+
+def test_a_sum_in_recursion_needs_facts_that_differ_in_more_than_a_running_value():
+    given = "e(1, 3). e(2, 3). out(1, 2). out(2, 5)."
+    rules = "share({0}, N) :- out(X, N), e(X, Y). out(Y, msum(N)) :- share({0}, N)."
+    assert "facts of 'share' differ only in" in failure(given + rules.format("Y"))
+    assert derive(given + rules.format("X, Y")) == [(1, 2), (2, 5), (3, 7)]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'out(Y, mmin(C)) :- out(X, C), e(X, Y), C < "v#2x".',
+        'out(Y, mmin(C)) :- out(X, C), e(X, Y), t(X, _). t(X, C) :- out(X, C). t("v#1", "a").',
+    ],
+)
+def test_a_running_vertex_cannot_be_ordered_as_text(rules):
+    program = f'@bind("e") e(X, Y). out(X, X) :- e(X, _). {rules}'
+    assert "as text is not monotonic" in refused(program, {"e": table(["v", "v"], [(9, 10)])})
 
 
 @pytest.mark.parametrize(

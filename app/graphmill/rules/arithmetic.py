@@ -17,12 +17,13 @@ from graphmill.parallel import kernel
 from graphmill.rules.formulas import Formula
 from graphmill.rules.kinds import BOOL, DOUBLE, INT, STRING, UNKNOWN, VERTEX
 from graphmill.rules.memory import as_double, as_word, words_at
+from graphmill.rules.syntax import FACTOR, KNOWN
 from graphmill.rules.values import NULL
 
 # A comparison is the sum of the outcomes that make it true: less 1, equal 2, greater 4.
 _COMPARISONS = {"<": 1, "=": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _LEAST, _GREATEST = range(8, 14)
-_FILL, _COPY, _IS_NULL, _NOT, _TO_DOUBLE = range(16, 21)
+_FILL, _COPY, _IS_NULL, _NOT, _TO_DOUBLE, _NOT_NEGATIVE = range(16, 22)
 _ON_DOUBLES = 32
 _OPERATIONS = {"+": _ADD, "-": _SUBTRACT, "*": _MULTIPLY, "least": _LEAST, "greatest": _GREATEST}
 # What an operation means on each kind, where `_DIVIDE` of integers is their remainder.
@@ -35,6 +36,9 @@ _BINARY = {
 }
 _UNARY = {("is null", INT): _IS_NULL, ("not", BOOL): _NOT, ("cast int64", BOOL): _COPY}
 _UNARY["cast double", INT] = _TO_DOUBLE
+_UNARY |= {(FACTOR, INT): _NOT_NEGATIVE, (FACTOR, DOUBLE): _NOT_NEGATIVE}
+# The least of a value and itself is that value, unless it is out of the ordinary.
+_UNARY |= {(KNOWN, INT): _LEAST, (KNOWN, VERTEX): _LEAST, (KNOWN, DOUBLE): _LEAST + _ON_DOUBLES}
 _MAX_INSTRUCTIONS = 32
 
 
@@ -130,6 +134,8 @@ def _apply(operation: int, a: int, b: int) -> int:
         return NULL if abs(float(a)) >= 2.0**53 else as_word(float(a))
     if operation == _NOT:
         return 1 - a
+    if operation == _NOT_NEGATIVE:
+        return NULL if a < 0 else a
     return min(a, b) if operation == _LEAST else max(a, b)
 
 

@@ -44,6 +44,7 @@ class Clause:
     """Each step needs only the atoms and earlier steps. A negation needs any of them.
 
     In a sum, the matches that agree on their `contributors` count once, with their highest value.
+    The variables that are `moving` follow an aggregate of the clause's own recursion.
     """
 
     head: Atom
@@ -51,6 +52,7 @@ class Clause:
     steps: tuple[Step, ...] = ()
     negations: tuple[Atom, ...] = ()
     contributors: tuple[str, ...] | None = None
+    moving: frozenset[str] = frozenset()
 
     @property
     def matched(self) -> tuple[str, ...]:

@@ -12,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from graphmill.algorithms.declaration import Context
+from graphmill.errors import quoted
 from graphmill.expressions.grouping import Groups
 from graphmill.expressions.syntax import Literal
 from graphmill.parallel import Array
 from graphmill.rules import kinds
 from graphmill.rules.aggregates import UNION, Gathering
 from graphmill.rules.assembly import Assembly, Target
-from graphmill.rules.clauses import Clause
+from graphmill.rules.clauses import Atom, Clause
 from graphmill.rules.graph_functions import Analysis
 from graphmill.rules.inference import Types
 from graphmill.rules.kinds import DOUBLE, UNKNOWN, VERTEX, Kind
@@ -27,6 +28,7 @@ from graphmill.rules.ordering import distinct_rows, reordered, row_ranks, sort_r
 from graphmill.rules.planning import plan
 from graphmill.rules.program import Facts, Program
 from graphmill.rules.relations import Relation
+from graphmill.rules.syntax import shown
 from graphmill.rules.values import NULL, Values
 
 
@@ -55,9 +57,22 @@ class Evaluation:
             else:
                 self._fixed_point(stratum.clauses)
                 # These hold values that an aggregate only passed through, beside its final ones.
-                stale = [each for each in stratum.clauses if each.head.predicate in program.running]
+                stale = [each for each in stratum.clauses if each.head.predicate in stratum.running]
                 if stale:
                     self._fixed_point(stale)
+                for atom in stratum.summed:
+                    self._check_told_apart(atom)
+
+    def _check_told_apart(self, atom: Atom) -> None:
+        """The sum has taken facts that differ only in a running value for stages of one fact."""
+        facts = self.facts[atom.predicate]
+        keys = [column for column, name in zip(facts.columns, atom.variables) if name]
+        if not sort_rows(keys, len(facts))[1].all():
+            raise atom.at.error(
+                f"facts of {quoted(shown(atom.predicate))} differ only in a value that changes in "
+                "this recursion, so a sum or count cannot tell them apart. Add an argument that "
+                "does, or count only each contributor's highest, as in msum(N, <X>)."
+            )
 
     def _fixed_point(self, clauses: Sequence[Clause]) -> None:
         heads, merges = dict.fromkeys(each.head.predicate for each in clauses), self.program.merges

@@ -21,10 +21,10 @@ from graphmill.expressions.program import compile_expression
 from graphmill.expressions.syntax import Call, Column, Literal, Node, Value
 from graphmill.parallel import Array
 from graphmill.rules import kinds
-from graphmill.rules.kinds import BOOL, INT, STRING, UNKNOWN, VERTEX, Kind, describe
+from graphmill.rules.kinds import BOOL, DOUBLE, INT, STRING, UNKNOWN, VERTEX, Kind, describe
 from graphmill.rules.ordering import distinct_words
-from graphmill.rules.syntax import CONTRIBUTORS, FIELD, LIST
-from graphmill.rules.values import NULL, Values
+from graphmill.rules.syntax import CONTRIBUTORS, FACTOR, FIELD, KNOWN, LIST
+from graphmill.rules.values import NAN, NULL, Values
 
 _RENAMED = {
     "as_int": "cast int64",
@@ -84,6 +84,9 @@ class Typing:
         name, args = _RENAMED.get(name, name), [self.compile(arg, scope) for arg in node.args]
         if name == CONTRIBUTORS:
             raise Invalid("contributors such as <Y> go last in an aggregate, as in msum(W, <Y>).")
+        if name in (FACTOR, KNOWN):
+            check = _factor if name == FACTOR else _known
+            return Formula(args[0].kind, partial(check, args[0]), node, args)
         if name in _ON_WORDS:
             kind, run = _ON_WORDS[name](args)
             return Formula(kinds.bounded(kind), run, node)
@@ -171,6 +174,27 @@ def _unified(name: str, args: Sequence[Formula]) -> tuple[Kind, list[Formula]]:
             raise Invalid(f"{name} needs one type, not {describe(kind)} and {describe(arg.kind)}.")
         kind = wider
     return kind, [converted(arg, kind) for arg in args]
+
+
+def _factor(formula: Formula, batch: Batch) -> Array:
+    words = formula.run(batch)
+    if (negative := words[words < 0]).size:
+        value = batch.values.decode(negative[:1], formula.kind)[0]
+        raise Invalid(
+            f"an aggregate that is still changing cannot be scaled by {value}, which would turn "
+            "its direction round. Leave out negative factors with a condition."
+        )
+    return words
+
+
+def _known(formula: Formula, batch: Batch) -> Array:
+    words = formula.run(batch)
+    if (words == NULL).any() or (formula.kind == DOUBLE and (words == NAN).any()):
+        raise Invalid(
+            "an aggregate that is still changing is null or NaN here, so least or greatest would "
+            "skip a value that may yet come. Keep such values out of the aggregate."
+        )
+    return words
 
 
 _Made = tuple[Kind, Callable[[Batch], Array]]

@@ -16,10 +16,11 @@ from graphmill.rules.aggregates import UNION, Gathering
 from graphmill.rules.clauses import Atom, Clause, Step, equation_sides
 from graphmill.rules.formulas import Formula, Typing, converted
 from graphmill.rules.graph_functions import Analysis
-from graphmill.rules.kinds import BOOL, DOUBLE, INT, UNKNOWN, VERTEX, Kind, describe
+from graphmill.rules.kinds import BOOL, DOUBLE, INT, STRING, UNKNOWN, VERTEX, Kind, describe
 from graphmill.rules.program import Facts, Program
 from graphmill.rules.strata import settle
 from graphmill.rules.syntax import Place, hidden, shown, variables
+from graphmill.rules.trends import misuse
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +147,7 @@ def _typed(types: Types, clause: Clause) -> TypedClause:
             if not kinds.alike(first.setdefault(name, kind), kind):
                 raise _mismatch(atom, name, first[name], kind)
             first[name] = kinds.common(first[name], kind)
+    _keep_id_order(types, clause, scope, formulas)
     computations, numbers = [], count()
     for step, formula in zip(clause.steps, formulas):
         solutions = [] if step.target else list(_solutions(types.typing, step, scope))
@@ -165,6 +167,24 @@ def _typed(types: Types, clause: Clause) -> TypedClause:
 
     negations = tuple(map(fitted, clause.negations))
     return TypedClause(replace(clause, head=fitted(clause.head), negations=negations), computations)
+
+
+def _keep_id_order(
+    types: Types, clause: Clause, scope: Mapping[str, Kind], formulas: Sequence[Formula]
+) -> None:
+    """A vertex that falls in id order, from v#10 to v#9, may rise as text."""
+
+    def mixes(formula: Formula) -> bool:
+        own = {arg.kind for arg in formula.args}
+        return {VERTEX, STRING} <= own or any(map(mixes, formula.args))
+
+    moving, head = {name for name in clause.moving if scope[name] == VERTEX}, clause.head
+    for step, formula in zip(clause.steps, formulas):
+        if moving.intersection(variables(step.node)) and mixes(formula):
+            raise misuse(step.at, "a vertex read as text")
+    for name, kind in zip(head.named, types.kinds[head.predicate]):
+        if name in moving and kind == STRING:
+            raise misuse(head.at, "a vertex kept as text")
 
 
 def _solutions(typing: Typing, step: Step, scope: Mapping[str, Kind]) -> Iterator[Computation]:

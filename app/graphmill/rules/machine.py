@@ -32,7 +32,7 @@ from graphmill.rules.relations import (
     hash_rows,
 )
 from graphmill.rules.slots import holder
-from graphmill.rules.values import NULL
+from graphmill.rules.values import NAN, NULL
 from graphmill.storage import strings
 
 # The words of the machine's block, which begins with the working space of the indexes.
@@ -161,6 +161,8 @@ def _merged(step: Any, held: int, value: int, state: Any) -> int:
         return value
     if step[MODE] == SUM:
         return _sum(held, value, step[ROWS])
+    if step[ROWS] == DOUBLES and NAN in (held, value):
+        return value if held == NAN else held
     if step[MODE] == LOWEST:
         return value if _is_lower(value, held, step[ROWS], state) else held
     return value if _is_lower(held, value, step[ROWS], state) else held

@@ -43,14 +43,11 @@ class Output:
 
 @dataclass(frozen=True)
 class Program:
-    """A predicate has either a source or clauses. Those that are `running` hold values of an
-    aggregate in their own recursion. The outputs depend only on those that are `needed`.
-    """
+    """A predicate has either a source or clauses. The outputs depend only on those `needed`."""
 
     sources: dict[str, Source]
     merges: dict[str, Merge]
     strata: list[Stratum]
-    running: set[str]
     needed: set[str]
     outputs: list[Output]
 
@@ -80,13 +77,12 @@ def read_program(text: str) -> Program:
     needs = [need for clause in rewriting.clauses for need in needs_of(clause)]
     needs += [need for name, source in sources.items() for need in _needs(name, source)]
     predicates = dict.fromkeys([*sources, *(each.head.predicate for each in rewriting.clauses)])
-    strata, running = [], set()
-    for stratum in stratify(list(predicates), rewriting.clauses, needs):
-        stratum, holders = check_trends(stratum, rewriting.merges)
-        strata.append(stratum)
-        running |= holders
+    strata = [
+        check_trends(stratum, rewriting.merges)
+        for stratum in stratify(list(predicates), rewriting.clauses, needs)
+    ]
     needed = needed_for([output.predicate for output in outputs], needs)
-    return Program(sources, rewriting.merges, strata, running, needed, outputs)
+    return Program(sources, rewriting.merges, strata, needed, outputs)
 
 
 def _needs(name: str, source: Source) -> Iterator[Need]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from graphmill.rules.clauses import Clause
+from graphmill.rules.clauses import Atom, Clause
 from graphmill.rules.syntax import Place, shown
 
 
@@ -25,10 +25,16 @@ class Need:
 
 @dataclass(frozen=True)
 class Stratum:
-    """Predicates that each depend on all the others, and so are derived together."""
+    """Predicates that each depend on all the others, and so are derived together.
+
+    Those that are `running` are plain, but hold values of an aggregate that is still changing. A
+    sum tells the facts of each `summed` atom apart by the arguments that have a variable.
+    """
 
     predicates: tuple[str, ...]
     clauses: tuple[Clause, ...]
+    running: frozenset[str] = frozenset()
+    summed: tuple[Atom, ...] = ()
 
 
 def needs_of(clause: Clause) -> list[Need]:

@@ -12,6 +12,8 @@ from graphmill.errors import GraphmillError, Invalid
 from graphmill.expressions.syntax import Call, Column, Node, Value
 
 LIST, FIELD, CONTRIBUTORS = "[]", ".", "<>"
+# Checks that are put round a term in a recursion: that it is not negative, and that it has a value.
+FACTOR, KNOWN = "as factor", "as known"
 ANONYMOUS = Column("_")
 _PLACED = re.compile(r"Line \d+, column \d+: ")
 

@@ -37,6 +37,7 @@ from graphmill.storage.sorting import gather
 
 # A NaN that no arithmetic makes, and an integer that data is most unlikely to hold.
 NULL = 0x7FFD_9E37_79B9_7F4B
+NAN = int(np.float64(np.nan).view(np.int64))
 _NO_SIGN = 0x7FFF_FFFF_FFFF_FFFF
 
 
