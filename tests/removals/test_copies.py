@@ -60,6 +60,36 @@ def test_a_transform_keeps_lists_of_neighbours_but_not_text_that_it_computed(use
     assert [[each["id"] for each in lists[id]] for id in (BO, CY)] == [[], [BO]]
 
 
+def test_a_number_that_was_copied_into_another_row_is_served_by_no_version(graph):
+    graph.load("user", "id,pay\n1,987654\n2,10\n3,20\n", kind="vertices")
+    graph.load("knows", "src,dst\n2,1\n3,2\n", source="user", target="user")
+    program = """@bind("knows", "src", "dst") e(X, Y). @bind("user", "id", "pay") u(U, P).
+        boss(X, P) :- e(X, Y), u(Y, P). @output("boss", "id", "boss_pay")."""
+    rules(graph, "copy", program, paused=True)
+    graph.define("carried", "degree", ["knows"], include=["boss.boss_pay"], paused=True)
+    graph.define("own", "degree", ["knows"], include=["pay"])
+    step = {"op": "triplets", "edges": "knows", "vertices": "user", "result": "pairs"}
+    answer(graph.post("/jobs", {"name": "pair", "kind": "transform", "steps": [step]}))
+    for job in ("copy", "carried", "own", "pair"):
+        graph.run(job)
+    assert 987654 in graph.rows("carried_result")[1].values()
+
+    assert erase(graph, "user#1")["summary"]["tables_emptied"] == ["boss", "carried_result"]
+    assert versions(graph, "boss") == versions(graph, "carried_result") == []
+    assert graph.column("own_result", "pay") == {"user#2": 10, "user#3": 20}
+    assert [(row["src_pay"], row["dest_pay"]) for row in graph.rows("pairs")] == [(20, 10)]
+
+
+def test_a_bare_key_is_cleared_unless_it_could_be_another_value(graph):
+    keys = ["amy@example.com", "+15551234567", "555-0013", "Florence", "90210123"]
+    rows = "".join(f"{key},,\nother{at},{key},90210123\n" for at, key in enumerate(keys))
+    graph.configure(vertices=[{"label": "user", "properties": {"ref": "string", "zip": "int64"}}])
+    graph.load("user", f"id,ref,zip\n{rows}")
+    summary = erase(graph, *(f"user#{key}" for key in keys))["summary"]
+    assert list(graph.column("user", "ref").values()) == [None, None, None, *keys[3:]]
+    assert summary["columns_to_check"] == ["user.ref", "user.zip"]
+
+
 def test_copies_that_cannot_be_traced_are_dropped_and_made_anew(own_server, tmp_path):
     (folder := tmp_path / "allowed").mkdir()
     (folder / "risk.csv").write_text("who,level\nbo,1\n")
@@ -74,9 +104,9 @@ def test_copies_that_cannot_be_traced_are_dropped_and_made_anew(own_server, tmp_
     users.run("parts"), users.run("copy")
 
     summary = erase(users, ANN)["summary"]
-    assert summary["tables_emptied"] == ["names", "bosses", "more"]
+    assert summary["tables_emptied"] == ["names", "bosses", "sizes", "more"]
     assert (summary["jobs_queued"], summary["jobs_to_run"]) == (["copy"], ["again"])
-    assert (summary["files_to_clear"], summary["results_to_check"]) == (["risk.csv"], ["sizes"])
+    assert summary["files_to_clear"] == ["risk.csv"]
     assert users.get("/tables/more/rows").is_error
     assert users.post(f"/tables/names/versions/{old}/restore").is_error
     assert len(users.rows("risks")) == 1 and len(users.rows("parts_result")) == 3

@@ -72,7 +72,6 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
         "rejected_rows_removed": 1,
         "files_to_clear": [],
         "columns_to_check": [],
-        "results_to_check": [],
         "sources_to_clear": [],
         "jobs_to_edit": ["reach"],
     }
@@ -169,7 +168,7 @@ def test_a_short_key_is_blanked_only_where_it_stands_for_the_vertex():
         "keys": ["[erased]", 7],
     }
     texts = pa.array(["user#70", "a,user#7", None, 'user#é "x" (1)'], pa.large_string())
-    assert mentions.are_ids(texts).tolist() == [False, False, False, True]
+    assert mentions.named_by(texts).tolist() == [False, False, False, True]
     filters = {"vertex_filter": {"name": "a = '7' OR id IN ('user#7', 'user#7-b', 'user#7.c')"}}
     assert mentions.blanked(filters) == {
         "vertex_filter": {"name": "a = '7' OR id IN ('[erased]', 'user#7-b', 'user#7.c')"}

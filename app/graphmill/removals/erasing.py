@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from pydantic import Field, StrictStr
 from sqlmodel import col, select
 
@@ -23,7 +22,7 @@ from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.writes import vertex_id
 from graphmill.inputs import Input, Key
 from graphmill.jobs.explaining import ERASED
-from graphmill.removals.copies import Copies, Origin, bound_files, origins_of, recompute
+from graphmill.removals.copies import Origin, bound_files, find_untraceable, origins_of, recompute
 from graphmill.removals.deleting import BYTES_PER_ROW
 from graphmill.removals.mentions import Mentions
 from graphmill.removals.traces import clear_records, clear_report
@@ -57,7 +56,7 @@ class _Order:
 class _Cleared:
     """`segments` has every one that was looked at, and what takes its place, or else itself.
 
-    `hints` has the columns of each whose text may still be about one of the vertices.
+    `hints` has the columns of each that may still be about one of the vertices.
     """
 
     mentions: Mentions
@@ -65,20 +64,21 @@ class _Cleared:
     layouts: dict[str, Layout] = field(default_factory=dict)
     hints: dict[str, list[str]] = field(default_factory=dict)
     found: set[int] = field(default_factory=set)
-    copies: Copies = field(default_factory=Copies)
+    untraceable: set[str] = field(default_factory=set)
     rejected_rows: int = 0
 
     def clear(
         self, name: str, old: Segment, layout: Layout, save: Callable[[Segment], str]
     ) -> None:
         self.found.update(np.flatnonzero(old.keys.find(self.mentions.ids) >= 0).tolist())
-        new = without_text(without_vertices(old, layout, self.mentions.ids), self.mentions.are_ids)
+        new = without_text(without_vertices(old, layout, self.mentions.ids), self.mentions.named_by)
         self.segments[name] = name if new is old else save(new)
         self.layouts[name] = as_stored(layout, new)
+        plain = {column.name for column in layout.columns if column.type != "id"}
         self.hints[name] = [
             column
             for column, values in new.columns.items()
-            if values.type == pa.large_string() and self.mentions.hinted_at(values)
+            if column in plain and self.mentions.hinted_at(values)
         ]
 
     def changes(self, names: list[str], layout: dict[str, Any] | None) -> dict[str, Any]:
@@ -135,7 +135,9 @@ def _execute(order: _Order, attempt: Attempt) -> _Cleared:
         # One that has been swept meanwhile needs no clearing.
         if (attempt.folders.segments / name).exists():
             cleared.clear(name, attempt.folders.open_segment(name), layout, attempt.add_segment)
-    cleared.copies.trace(order.origins, cleared.segments, cleared.layouts, attempt.folders)
+    cleared.untraceable = find_untraceable(
+        order.origins, cleared.segments, cleared.layouts, attempt.folders
+    )
     for id in order.reports:
         folder = attempt.folders.reports / id
         cleared.rejected_rows += clear_report(folder, cleared.mentions, attempt.scratch)
@@ -154,7 +156,7 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cl
     for other in _pinning_runs(transaction, graph.id):
         other.inputs = [
             read | {"segments": [], ERASED: True}
-            if cleared.copies.untraceable.intersection(read["segments"])
+            if cleared.untraceable.intersection(read["segments"])
             else read | cleared.changes(read["segments"], read["layout"])
             for read in other.inputs
         ]
@@ -180,22 +182,22 @@ def _commit(store: Store, transaction: Transaction, run: RunRecord, cleared: _Cl
             for job in jobs_of(transaction, graph.id).values()
             if cleared.mentions.blanked(job.definition) != job.definition
         ],
-        **_doubts(transaction, graph.id, cleared),
+        "columns_to_check": _doubtful_columns(transaction, graph.id, cleared),
     }
 
 
-def _doubts(transaction: Transaction, graph_id: int, cleared: _Cleared) -> dict[str, list[str]]:
-    """What is kept, though only its owner can tell whether it is about one of the vertices."""
-    former = {new: old for old, new in cleared.segments.items()}
-    kept = [
-        (table.name, former[name])
-        for table in tables_of(transaction, graph_id).values()
-        for manifest in kept_versions(transaction, table)
-        for name in manifest.segments
-    ]
-    columns = {f"{table}.{column}" for table, name in kept for column in cleared.hints[name]}
-    results = {table for table, name in kept if name in cleared.copies.doubtful}
-    return {"columns_to_check": sorted(columns), "results_to_check": sorted(results)}
+def _doubtful_columns(transaction: Transaction, graph_id: int, cleared: _Cleared) -> list[str]:
+    """What is kept, since only its owner can tell whether it is about one of the vertices."""
+    hints = {new: cleared.hints[old] for old, new in cleared.segments.items()}
+    return sorted(
+        {
+            f"{table.name}.{column}"
+            for table in tables_of(transaction, graph_id).values()
+            for manifest in kept_versions(transaction, table)
+            for name in manifest.segments
+            for column in hints[name]
+        }
+    )
 
 
 def _kept_segments(store: Store, transaction: Transaction, graph_id: int) -> dict[str, Layout]:
@@ -223,7 +225,7 @@ def _swap_versions(
 
     Each version gets a new manifest, since caches and cursors go by a manifest's id.
     """
-    changed, emptied, untraceable = [], [], cleared.copies.untraceable
+    changed, emptied, untraceable = [], [], cleared.untraceable
     for table in tables_of(transaction, graph_id).values():
         kept = sorted(kept_versions(transaction, table), key=lambda manifest: manifest.id)
         names = [name for manifest in kept for name in manifest.segments]
