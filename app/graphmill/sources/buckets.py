@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -25,9 +25,10 @@ class BucketPlace:
     threads: int = 8
 
     def list_folder(self, folder: str, wanted: Callable[[str], bool]) -> list[Entry]:
-        with self._explaining(folder):
-            selector = FileSelector(folder.removeprefix(S3), allow_not_found=True)
-            listed = self._filesystem.get_file_info(selector)
+        listed = []
+        # With `allow_not_found`, a missing bucket would pass for an empty folder.
+        with self._explaining(folder), suppress(FileNotFoundError):
+            listed = self._filesystem.get_file_info(FileSelector(folder.removeprefix(S3)))
         # A key may hold `..`, which some servers would follow out of the prefix.
         named = [(each.base_name, each) for each in listed if each.base_name.strip(".")]
         return [_entry(folder + name, each) for name, each in named if wanted(name)]
