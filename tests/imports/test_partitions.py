@@ -240,6 +240,13 @@ def test_no_table_or_result_can_hide_a_labels_partitions(graph, load):
     assert refusal(graph.put("/jobs/j", job("likes")), 409) == message
 
 
+def test_no_partition_can_hide_behind_a_table_of_its_label(graph):
+    graph.load("pays", "src,dst\n1,2\n", source="A", target="A")
+    upload = graph.upload("pays_A_B", "src,dst\n1,2\n", source="A", target="B")
+    assert "read only the table 'pays'" in upload.text
+    assert [table["name"] for table in answer(graph.get("/tables"))["data"]] == ["A", "pays"]
+
+
 def test_gephis_captions_are_not_taken_for_labels(graph, load):
     files = {
         "nodes.csv": "Id,Label,timeset\n0,Ann,\n1,Bo,\n2,Cy Twombly,\n",

@@ -54,11 +54,17 @@ class LoadedFileRecord(SQLModel, table=True):
     loaded_at: datetime = _required(UtcTime, factory=utc_now)
 
 
+_SOURCES = (
+    select(SourceRecord)
+    .where(SourceRecord.graph_id == sa.bindparam("graph"))
+    .order_by(SourceRecord.id)
+)
+
+
 def find_source(session: Session, graph_id: int, table: str) -> SourceRecord | None:
     named = SourceRecord.graph_id == graph_id, SourceRecord.table == table
     return session.exec(select(SourceRecord).where(*named)).first()
 
 
 def sources_of(session: Session, graph_id: int) -> list[SourceRecord]:
-    query = select(SourceRecord).where(SourceRecord.graph_id == graph_id)
-    return session.exec(query.order_by(SourceRecord.id)).all()
+    return session.exec(_SOURCES, params={"graph": graph_id}).all()

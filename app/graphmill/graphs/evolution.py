@@ -15,7 +15,7 @@ from graphmill.formats.values import EXACT
 from graphmill.runs import queue
 from graphmill.storage.segment import Segment
 from graphmill.tables.layout import Column, Layout
-from graphmill.tables.publishing import fold_log
+from graphmill.tables.publishing import fold_log, refuse_label_clash
 from graphmill.tables.store import Store
 
 
@@ -26,6 +26,8 @@ def change_layout(store: Store, transaction: Transaction, table: TableRecord, ne
     new = new.copy(update={"columns": tuple(_carried(c, before.get(c.name)) for c in new.columns)})
     if new == old:
         return
+    if new.ends != old.ends:
+        refuse_label_clash(transaction, table.graph_id, table.name, new)
     segments = _settle(store, transaction, table)
     if segments and not keeps_rows(old, new):
         raise Conflict(

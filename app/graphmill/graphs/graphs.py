@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import get_graph, tables_of
+from graphmill.catalog.lookup import find_graph, get_graph, tables_of
 from graphmill.catalog.models import GraphRecord
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.errors import Conflict, Invalid
@@ -21,7 +21,7 @@ from graphmill.tables.store import Store
 def create_graph(store: Store, config: GraphConfig) -> dict[str, Any]:
     layouts = config.layouts()
     with store.catalog.write() as transaction:
-        if transaction.exec(select(GraphRecord).where(GraphRecord.name == config.name)).first():
+        if find_graph(transaction, config.name):
             raise Conflict(f"Graph '{config.name}' exists. Update it, or choose another name.")
         graph = GraphRecord(name=config.name)
         transaction.add(graph)

@@ -12,7 +12,6 @@ from graphmill.errors import Conflict, quoted
 from graphmill.formats.writing import as_text, concatenate
 from graphmill.parallel import Array
 from graphmill.storage.keys import KeyIndex, LabelKeys
-from graphmill.tables.labels import partition_name
 from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 from graphmill.tables.store import Store
@@ -25,13 +24,6 @@ def strategy_of(layout: Layout) -> IdStrategy:
     if layout.kind == "edge" and EDGE_ID not in layout.fields:
         return "UNSTABLE_GENERATED_IDS"
     return layout.id_strategy
-
-
-def label_of(name: str, layout: Layout) -> str:
-    """A table's name or, for a partition of an edge label, that label."""
-    if layout.kind != "edge":
-        return name
-    return name.removesuffix(partition_name("", *(end.label for end in layout.ends))) or name
 
 
 def holds(table: Snapshot, keys: pa.Array) -> Array:
@@ -54,11 +46,12 @@ def refuse_shared_keys(
     store: Store, session: Session, tables: Mapping[str, TableRecord], label: str, keys: pa.Array
 ) -> None:
     """Keeps apart the keys of the labels with KEYS_AS_IDS, of which `label` may be one."""
-    keyed = [
-        name
-        for name, table in tables.items()
-        if (table.layout["shape"], table.layout.get("id_strategy")) == ("vertices", "KEYS_AS_IDS")
-    ]
-    for name in keyed if label in keyed else ():
-        if name != label:
-            refuse_held(store.load(session, tables[name]), label, keys)
+
+    def is_keyed(table: TableRecord) -> bool:
+        layout = Layout(**table.layout)
+        return layout.kind == "vertex" and layout.id_strategy == "KEYS_AS_IDS"
+
+    if label in tables and is_keyed(tables[label]):
+        for name, table in tables.items():
+            if name != label and is_keyed(table):
+                refuse_held(store.load(session, table), label, keys)

@@ -14,7 +14,8 @@ from graphmill.datatypes import IdStrategy, KeyType
 from graphmill.errors import Conflict, Damaged, NotFound, NotReady, choices, quoted
 from graphmill.graphs.config import shape_of
 from graphmill.graphs.evolution import drop_column, drop_table
-from graphmill.graphs.identity import label_of, strategy_of
+from graphmill.graphs.identity import strategy_of
+from graphmill.tables.labels import label_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.publishing import Cause, kept_versions
 from graphmill.tables.snapshot import Snapshot

@@ -9,14 +9,15 @@ import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import get_graph, tables_of
+from graphmill.catalog.lookup import TablesByName, get_graph
 from graphmill.catalog.receipts import answer_once
 from graphmill.datatypes import ARROW_TYPES, plain_integer
 from graphmill.errors import Invalid, choices, quoted
 from graphmill.graphs.compacting import compact_if_due
-from graphmill.graphs.identity import label_of, refuse_shared_keys
+from graphmill.graphs.identity import refuse_shared_keys
 from graphmill.graphs.tables import refuse_result
 from graphmill.inputs import Input, Key, Name
+from graphmill.tables.labels import label_of
 from graphmill.tables.layout import Column, End, Layout
 from graphmill.tables.log import Changes, logged_values
 from graphmill.tables.publishing import append_changes
@@ -91,7 +92,7 @@ def apply_writes(
 class _Batch:
     def __init__(self, store: Store, transaction: Transaction, graph_id: int) -> None:
         self._store, self._transaction = store, transaction
-        self._tables = tables_of(transaction, graph_id)
+        self._tables = TablesByName(transaction, graph_id)
         self._layouts: dict[str, Layout] = {}
         self._changes: dict[str, Changes] = defaultdict(Changes)
         self._unique_keys: dict[str, pa.Array] = {}

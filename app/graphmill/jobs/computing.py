@@ -10,12 +10,13 @@ from sqlmodel import Session, col, select
 
 from graphmill.algorithms.tasks import Context
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import get_table, tables_of
+from graphmill.catalog.lookup import TablesByName, get_table
 from graphmill.catalog.models import JobRecord, RunRecord, TableRecord
 from graphmill.jobs.definition import JobDefinition, JobPlan
 from graphmill.jobs.gates import Gate
+from graphmill.jobs.inputs import Readable
 from graphmill.jobs.kinds import read_definition
-from graphmill.jobs.pipelines import fire_followers, layouts_for, pinned_version
+from graphmill.jobs.pipelines import fire_followers, pinned_version
 from graphmill.runs import queue
 from graphmill.runs.handling import Attempt, Handler
 from graphmill.settings import Settings
@@ -66,15 +67,19 @@ def served_run(session: Session, result: TableRecord) -> RunRecord | None:
 def _prepare(store: Store, transaction: Transaction, run: RunRecord) -> _Order | None:
     job = transaction.get(JobRecord, run.job_id)
     assert job is not None and run.started_at is not None
-    definition, tables = read_definition(job.definition), tables_of(transaction, run.graph_id)
+    definition, tables = read_definition(job.definition), TablesByName(transaction, run.graph_id)
 
     def frozen(name: str) -> FrozenTable:
         table = tables[name]
         return freeze(store, transaction, table, pinned_version(transaction, run, table))
 
     # A result is read with the columns that it was computed with.
-    served = {name: frozen(name) for name in job.uses if find_served(transaction, tables[name])}
-    layouts = layouts_for(job, tables) | {name: table.layout for name, table in served.items()}
+    served = {
+        name: frozen(name)
+        for name in job.uses
+        if tables[name].job_id is None or find_served(transaction, tables[name])
+    }
+    layouts = Readable(job, tables, {name: table.layout for name, table in served.items()})
     plan = definition.check(layouts, store.settings)
     inputs = [served.get(name) or frozen(name) for name in plan.uses]
     # An edge label may have gained tables since the job was saved.

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from graphmill.algorithms.tasks import Estimate
-from graphmill.catalog.lookup import get_graph, get_job, tables_of
+from graphmill.catalog.lookup import TablesByName, get_graph, get_job
 from graphmill.jobs.computing import last_success
+from graphmill.jobs.inputs import Readable
 from graphmill.jobs.kinds import read_definition
-from graphmill.jobs.pipelines import layouts_for
 from graphmill.runs.limits import memory_limit
 from graphmill.runs.metering import cost_of
 from graphmill.runs.workers import live_workers
@@ -33,8 +33,8 @@ class JobEstimate(Estimate):
 def estimate_job(store: Store, graph: str, name: str) -> JobEstimate:
     with store.catalog.read() as session:
         job = get_job(session, get_graph(session, graph).id, name)
-        definition, records = read_definition(job.definition), tables_of(session, job.graph_id)
-        plan = definition.check(layouts_for(job, records), store.settings)
+        definition, records = read_definition(job.definition), TablesByName(session, job.graph_id)
+        plan = definition.check(Readable(job, records), store.settings)
         tables = {table: store.load(session, records[table]) for table in plan.uses}
         last, workers = last_success(session, job.id), live_workers(session)
     size = definition.estimate(tables, store.settings)

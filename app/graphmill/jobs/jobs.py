@@ -9,19 +9,20 @@ from sqlmodel import Session, col, select
 
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import get_graph, get_job, tables_of
+from graphmill.catalog.lookup import TablesByName, find_job, get_graph, get_job, results_of
 from graphmill.catalog.models import JobRecord, RunRecord, TableRecord, utc_now
 from graphmill.catalog.paging import Page, Paging, read_page
 from graphmill.errors import Conflict, Invalid, choices
 from graphmill.graphs.evolution import drop_table, refuse_if_used
 from graphmill.jobs.definition import JobDefinition, JobFields, JobPlan
 from graphmill.jobs.gates import Gate
+from graphmill.jobs.inputs import Readable
 from graphmill.jobs.kinds import read_definition
-from graphmill.jobs.pipelines import jobs_in_order, layouts_for
+from graphmill.jobs.pipelines import jobs_in_order
 from graphmill.jobs.reasoning import RulesJob
 from graphmill.runs.history import Run, describe_run, page_of_runs
 from graphmill.settings import Settings
-from graphmill.tables.publishing import create_table, refuse_edge_label
+from graphmill.tables.publishing import create_table, refuse_label_clash
 from graphmill.tables.store import Store
 
 
@@ -42,8 +43,7 @@ def create_job(store: Store, graph: str, definition: JobDefinition, limited: boo
     """
     with store.catalog.write() as transaction:
         graph_id = get_graph(transaction, graph).id
-        named = JobRecord.graph_id == graph_id, JobRecord.name == definition.name
-        if transaction.exec(select(JobRecord.id).where(*named)).first():
+        if find_job(transaction, graph_id, definition.name):
             raise Conflict(f"Job '{definition.name}' exists. Update it, or choose another name.")
         job = JobRecord(graph_id=graph_id, name=definition.name, definition={})
         transaction.add(job)
@@ -97,9 +97,8 @@ def delete_job(store: Store, graph: str, name: str) -> None:
     """Its results go with it. Its runs stay in the history."""
     with store.catalog.write() as transaction:
         job = get_job(transaction, get_graph(transaction, graph).id, name)
-        for table in tables_of(transaction, job.graph_id).values():
-            if table.job_id == job.id:
-                drop_table(transaction, table)
+        for table in results_of(transaction, job.id).values():
+            drop_table(transaction, table)
         transaction.delete(job)
         audit.record(transaction, "job.deleted", graph, name)
 
@@ -111,8 +110,8 @@ def recheck_jobs(
     reading: Iterable[str] | None = None,
 ) -> None:
     """Refuse a change to the tables that would break a job; all jobs, or those that it reaches."""
-    tables = tables_of(transaction, graph_id)
-    changed = set(tables if reading is None else reading)
+    tables = TablesByName(transaction, graph_id)
+    changed = set(reading or ())
     for job in jobs_in_order(transaction, graph_id):
         if reading is None or changed & job.uses.keys():
             try:
@@ -135,7 +134,7 @@ def _save(
     transaction.flush()
     if isinstance(definition, RulesJob):
         definition = definition.replacing(job.definition, only_graph)
-    tables = tables_of(transaction, job.graph_id)
+    tables = TablesByName(transaction, job.graph_id)
     plan, before = _plan(store.settings, job, definition, tables), job.definition
     _provide_results(transaction, job, plan, tables)
     results = {"result": plan.result, "results": list(plan.outputs)}
@@ -148,25 +147,26 @@ def _provide_results(
     transaction: Transaction, job: JobRecord, plan: JobPlan, tables: Mapping[str, TableRecord]
 ) -> None:
     """A job's only result can be renamed. Any other that it no longer writes is dropped."""
-    own = {name: table for name, table in tables.items() if table.job_id == job.id}
-    for name in sorted(plan.outputs.keys() & tables.keys() - own.keys()):
-        raise Conflict(
-            f"Table '{name}' exists, and a job never overwrites another's. Give the job's "
-            "`result` another name."
-        )
+    own = results_of(transaction, job.id)
+    for name in plan.outputs:
+        if name in tables and name not in own:
+            raise Conflict(
+                f"Table '{name}' exists, and a job never overwrites another's. Give the job's "
+                "`result` another name."
+            )
     if own and own.keys() != plan.outputs.keys():
         _refuse_while_running(transaction, job)
     if len(own) == len(plan.outputs) == 1 and plan.result not in own:
         _, table = own.popitem()
         refuse_if_used(transaction, table)
-        refuse_edge_label(transaction, job.graph_id, plan.result)
+        refuse_label_clash(transaction, job.graph_id, plan.result, plan.outputs[plan.result])
         table.name, own[plan.result] = plan.result, table
     for name in own.keys() - plan.outputs.keys():
         drop_table(transaction, own[name])
     for name, layout in plan.outputs.items():
         if name in own:
             if own[name].layout["shape"] != layout.shape:
-                refuse_edge_label(transaction, job.graph_id, name)
+                refuse_label_clash(transaction, job.graph_id, name, layout)
             own[name].layout = layout.dict()
         else:
             create_table(transaction, job.graph_id, name, layout, job.id)
@@ -196,10 +196,10 @@ def _arm(transaction: Transaction, job: JobRecord, before: dict[str, Any]) -> No
 def _plan(
     settings: Settings, job: JobRecord, definition: JobDefinition, tables: Mapping[str, TableRecord]
 ) -> JobPlan:
-    plan = definition.check(layouts_for(job, tables), settings)
-    for name in set(definition.after) - tables.keys():
-        raise Invalid(f"after: the graph has no table '{name}'. {choices(name, tables)}")
+    plan = definition.check(Readable(job, tables), settings)
     for name in definition.after:
+        if name not in tables:
+            raise Invalid(f"after: the graph has no table '{name}'. {choices(name, tables)}")
         if tables[name].job_id == job.id:
             raise Invalid(f"That would make a cycle: '{name}' is the job's own result.")
     if definition.publish_if is not None:

@@ -1,30 +1,36 @@
 """Jobs that follow tables: `after` triggers, the versions that they pin, and cycles."""
 
-import json
-from collections.abc import Mapping
-from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from graphmill.catalog import audit
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import get_graph, get_table, jobs_of, tables_of
+from graphmill.catalog.lookup import (
+    TablesByName,
+    get_graph,
+    get_table,
+    jobs_of,
+    results_of,
+    tables_of,
+)
 from graphmill.catalog.models import JobRecord, Manifest, RunRecord, TableRecord
 from graphmill.errors import Gone, Invalid
 from graphmill.jobs.triggers import trigger
-from graphmill.tables.layout import Layout
 from graphmill.tables.publishing import restore
 from graphmill.tables.store import Store, newest_manifest
+
+_FOLLOWING = select(JobRecord).where(
+    JobRecord.graph_id == bindparam("graph"), col(JobRecord.waiting_since).is_not(None)
+)
 
 
 def fire_followers(transaction: Transaction, graph_id: int, *names: str) -> None:
     """Queue each job that waits for one of these tables, if all that it waits for are refreshed."""
-    waiting = select(JobRecord).where(
-        JobRecord.graph_id == graph_id, col(JobRecord.waiting_since).is_not(None)
-    )
-    followers = [j for j in transaction.exec(waiting) if set(names) & set(j.definition["after"])]
-    tables = tables_of(transaction, graph_id) if followers else {}
+    waiting = transaction.exec(_FOLLOWING, params={"graph": graph_id})
+    followers = [job for job in waiting if set(names) & set(job.definition["after"])]
+    tables = TablesByName(transaction, graph_id)
     for job in followers:
         refreshed = {name: tables[name].refreshed for name in job.definition["after"]}
         if min(refreshed.values()) > (job.waiting_since or 0):
@@ -42,18 +48,6 @@ def pinned_version(session: Session, run: RunRecord, table: TableRecord) -> int 
     if manifest is None:
         raise Gone(f"The version of '{table.name}' that set this run off is no longer kept.")
     return manifest.version
-
-
-def layouts_for(job: JobRecord, tables: Mapping[str, TableRecord]) -> dict[str, Layout]:
-    """Those of the tables that a job may read: all but its own."""
-    others = {name: table for name, table in tables.items() if table.job_id != job.id}
-    return {name: _parsed(json.dumps(table.layout)) for name, table in others.items()}
-
-
-@lru_cache(4096)
-def _parsed(layout: str) -> Layout:
-    """Every save and every run looks at all of a graph's layouts, which seldom change."""
-    return Layout(**json.loads(layout))
 
 
 def jobs_in_order(session: Session, graph_id: int) -> list[JobRecord]:
@@ -82,8 +76,8 @@ def restore_version(store: Store, graph: str, name: str, version: int) -> int:
         audit.record(transaction, "version.restored", graph, name, version=version)
         siblings = [
             other
-            for other in tables_of(transaction, table.graph_id).values()
-            if table.job_id and other.job_id == table.job_id and other is not table
+            for other in (results_of(transaction, table.job_id).values() if table.job_id else ())
+            if other is not table
             if newest_manifest(transaction, other, Manifest.version == version)
         ]
         for other in siblings:

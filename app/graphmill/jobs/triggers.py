@@ -17,10 +17,8 @@ def trigger(
     transaction: Transaction, job: JobRecord, cause: queue.Trigger, **fields: Any
 ) -> RunRecord:
     """A job has at most one run waiting. It has read nothing yet, so later triggers join it."""
-    waiting = queue.active_runs(
-        transaction, RunRecord.job_id == job.id, RunRecord.status == "queued"
-    )
-    if not waiting:
+    run = queue.waiting_run(transaction, job.id)
+    if run is None:
         place = {
             "graph_id": job.graph_id,
             "job_id": job.id,
@@ -31,7 +29,6 @@ def trigger(
         return queue.enqueue(
             transaction, cause, definition=job.definition, **place, **what, **fields
         )
-    run = waiting[0]
     if cause == "manual":
         # It must now compute whatever has changed, and from the latest data.
         run.trigger, run.upstream = cause, {}

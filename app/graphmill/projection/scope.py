@@ -112,7 +112,8 @@ def resolve(selection: Selection, layouts: Mapping[str, Layout], now: datetime) 
     for label, text in selection.vertex_filter.items():
         _check_label(label, "vertex_filter", key_types)
         filters[label] = _vertex_filter(label, text, layouts, now)
-    return Scope(edge_sets, tables, filters, sorted(filters.keys() & layouts.keys()), key_types)
+    filtered = sorted(label for label in filters if label in layouts)
+    return Scope(edge_sets, tables, filters, filtered, key_types)
 
 
 @contextmanager

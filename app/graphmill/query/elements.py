@@ -6,12 +6,13 @@ import numpy as np
 
 from graphmill.datatypes import plain_integer
 from graphmill.errors import Conflict, Invalid, NotFound, quoted
-from graphmill.graphs.identity import EDGE_ID, label_of, strategy_of
+from graphmill.graphs.identity import EDGE_ID, strategy_of
 from graphmill.query.dialect.view import GraphView, plan_on_graph
 from graphmill.query.edges import names_vertices
 from graphmill.query.ids import id_array
 from graphmill.query.output import Row, blank_row, json_rows
 from graphmill.query.points import find_row
+from graphmill.tables.labels import label_of
 from graphmill.tables.store import Store
 
 

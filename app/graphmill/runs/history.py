@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
 from graphmill.catalog.database import delete_where
@@ -20,6 +21,9 @@ from graphmill.tables.store import Store
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled", "skipped"]
 
 _BATCH = 1000
+_WITH_GRAPH = select(RunRecord, GraphRecord.name).where(
+    RunRecord.id == bindparam("id"), RunRecord.graph_id == GraphRecord.id
+)
 
 
 class Run(BaseModel):
@@ -144,10 +148,7 @@ def forget_old_runs(store: Store) -> None:
 def find_run(
     session: Session, id: str, graphs: Collection[str] | None = None
 ) -> tuple[RunRecord, str]:
-    query = select(RunRecord, GraphRecord.name).where(
-        RunRecord.id == id, RunRecord.graph_id == GraphRecord.id
-    )
-    found = session.exec(query).first()
+    found = session.exec(_WITH_GRAPH, params={"id": id}).first()
     if found is None or (graphs is not None and found[1] not in graphs):
         raise NotFound(f"There is no run {quoted(id)}. GET /runs lists them.")
     return found[0], found[1]

@@ -5,6 +5,7 @@ import secrets
 from datetime import timedelta
 from typing import Any, Literal
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, func, select
 
 from graphmill.catalog.database import Transaction
@@ -24,6 +25,10 @@ _BACK_OFF = 4
 _LONGEST_PAUSE_SECONDS = 3600
 
 _QUEUED = select(func.count()).where(RunRecord.status == "queued")  # type: ignore[call-overload]
+_NUMBERED = select(RunRecord).where(RunRecord.number == bindparam("number"))
+_WAITING = select(RunRecord).where(
+    RunRecord.job_id == bindparam("job"), RunRecord.status == "queued"
+)
 
 
 def new_run_id() -> str:
@@ -51,6 +56,15 @@ def active_runs(session: Session, *conditions: Any) -> list[RunRecord]:
     return session.exec(select(RunRecord).where(active, *conditions)).all()
 
 
+def numbered(session: Session, number: int) -> RunRecord | None:
+    return session.exec(_NUMBERED, params={"number": number}).first()
+
+
+def waiting_run(session: Session, job_id: int) -> RunRecord | None:
+    """A job has at most one."""
+    return session.exec(_WAITING, params={"job": job_id}).first()
+
+
 def claim(run: RunRecord, worker: str, lease_seconds: float) -> None:
     run.status, run.attempt, run.started_at = "running", run.attempt + 1, utc_now()
     run.worker, run.retry_at, run.stage, run.progress = worker, None, None, 0
@@ -69,7 +83,7 @@ def renew(run: RunRecord, lease_seconds: float) -> None:
 
 def still_held(session: Session, claimed: RunRecord) -> RunRecord | None:
     """The run as it is now, unless it was cancelled, deleted or handed on since this claim."""
-    run = session.get(RunRecord, claimed.number)
+    run = numbered(session, claimed.number)
     held = run is not None and (run.status, run.attempt) == ("running", claimed.attempt)
     return run if held else None
 
@@ -96,14 +110,13 @@ def end(transaction: Transaction, run: RunRecord, status: Ending, **fields: Any)
 def retry(transaction: Transaction, run: RunRecord, cause: str, pause: float | None) -> None:
     """Queue a run again that was cut off. With no `pause` that was orderly, and is no setback."""
     run.setbacks += pause is not None
-    same_job = RunRecord.job_id == run.job_id, RunRecord.status == "queued"
-    waiting = active_runs(transaction, *same_job) if run.job_id else []
+    waiting = waiting_run(transaction, run.job_id) if run.job_id else None
     if run.setbacks >= MAX_SETBACKS:
         end(transaction, run, "failed", error=f"{cause} That was attempt {run.attempt}, the last.")
     elif waiting:
         if run.trigger == "manual":
-            waiting[0].trigger, waiting[0].upstream = "manual", {}
-        end(transaction, run, "failed", error=f"{cause} Run {waiting[0].id} takes its place.")
+            waiting.trigger, waiting.upstream = "manual", {}
+        end(transaction, run, "failed", error=f"{cause} Run {waiting.id} takes its place.")
     else:
         delay = back_off(pause, run.setbacks) if pause else timedelta()
         note(run, f"{cause} It is tried again in {delay.total_seconds():g} s.", logging.WARNING)

@@ -3,13 +3,15 @@
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from sqlalchemy import bindparam, delete
 from sqlmodel import Session, col, select
 
-from graphmill.catalog.database import Transaction, delete_where, update_where
+from graphmill.catalog.database import Transaction, update_where
+from graphmill.catalog.lookup import find_table
 from graphmill.catalog.models import LogEntry, Manifest, TableRecord, utc_now
 from graphmill.errors import Conflict
 from graphmill.tables.folders import FrozenTable
-from graphmill.tables.labels import edge_tables_of
+from graphmill.tables.labels import edge_tables_of, label_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.log import Changes, Tail
 from graphmill.tables.store import Store, manifest_under, served_manifest
@@ -19,12 +21,21 @@ Cause = Literal["created", "import", "writes", "deletion", "run", "restore"]
 # How long a cursor can go on reading a state that small writes or compaction have left behind.
 CURSOR_GRACE = timedelta(minutes=10)
 
+_KEPT = (
+    select(Manifest)
+    .where(Manifest.table_id == bindparam("table"), col(Manifest.expires_at).is_(None))
+    .order_by(col(Manifest.version).desc())
+)
+_DROP = delete(Manifest).where(
+    Manifest.table_id == bindparam("table"), Manifest.version == bindparam("version")
+)
+
 
 def create_table(
     transaction: Transaction, graph_id: int, name: str, layout: Layout, job_id: int | None = None
 ) -> TableRecord:
     """A vertex or edge table starts with an empty version; a result has none until it is run."""
-    refuse_edge_label(transaction, graph_id, name)
+    refuse_label_clash(transaction, graph_id, name, layout)
     table = TableRecord(graph_id=graph_id, name=name, layout=layout.dict(), job_id=job_id)
     transaction.add(table)
     transaction.flush()
@@ -44,6 +55,18 @@ def refuse_edge_label(session: Session, graph_id: int, name: str) -> None:
             f"'{name}' is an edge label, and a table of that name would hide the label's own, such "
             f"as '{first}'. Choose another name or, to add edges to the label, load them into "
             f"'{first}' or import them into the whole graph."
+        )
+
+
+def refuse_label_clash(session: Session, graph_id: int, name: str, layout: Layout) -> None:
+    """For a table that is to be so: an edge label has one table or partitions, and never both."""
+    refuse_edge_label(session, graph_id, name)
+    label = label_of(name, layout)
+    whole = None if label == name else find_table(session, graph_id, label)
+    if whole is not None and whole.layout["shape"] == "edges":
+        raise Conflict(
+            f"'{name}' would be a table of the edge label '{label}', but jobs and queries on that "
+            f"label read only the table '{label}'. Choose another name."
         )
 
 
@@ -144,10 +167,7 @@ def swap_segments(transaction: Transaction, table: TableRecord, old: list[str], 
 
 def kept_versions(session: Session, table: TableRecord) -> list[Manifest]:
     """Newest first."""
-    query = select(Manifest).where(
-        Manifest.table_id == table.id, col(Manifest.expires_at).is_(None)
-    )
-    return session.exec(query.order_by(col(Manifest.version).desc())).all()
+    return session.exec(_KEPT, params={"table": table.id}).all()
 
 
 def _settled(store: Store, transaction: Transaction, table: TableRecord, version: int) -> Manifest:
@@ -190,10 +210,8 @@ def _evict(store: Store, transaction: Transaction, table: TableRecord) -> None:
     kept, limit = kept_versions(transaction, table), store.settings.keep_versions
     published = [manifest.version for manifest in kept if manifest.blocked is None]
     blocked = [manifest.version for manifest in kept if manifest.blocked is not None]
-    if old := published[limit:] + blocked[limit:]:
-        delete_where(
-            transaction, Manifest, Manifest.table_id == table.id, col(Manifest.version).in_(old)
-        )
+    for version in published[limit:] + blocked[limit:]:
+        transaction.connection().execute(_DROP, {"table": table.id, "version": version})
 
 
 def _grace_end() -> datetime:

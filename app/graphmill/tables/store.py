@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from graphmill.catalog.database import Catalog
@@ -14,6 +15,19 @@ from graphmill.tables.folders import Folders, FrozenTable
 from graphmill.tables.layout import Layout
 from graphmill.tables.log import Tail
 from graphmill.tables.snapshot import Snapshot, Version
+
+_NEWEST = (
+    select(Manifest)
+    .where(Manifest.table_id == bindparam("table"))
+    .order_by(col(Manifest.id).desc())
+    .limit(1)
+)
+_SERVED = _NEWEST.where(col(Manifest.blocked).is_(None))
+_LOGGED_AFTER = LogEntry.table_id == bindparam("table"), LogEntry.seq > bindparam("after")
+_ENTRIES = (
+    select(LogEntry).where(*_LOGGED_AFTER, LogEntry.seq <= bindparam("last")).order_by(LogEntry.seq)
+)
+_LAST_SEQ = select(LogEntry.seq).where(*_LOGGED_AFTER).order_by(col(LogEntry.seq).desc()).limit(1)
 
 
 class Store:
@@ -89,10 +103,8 @@ class Store:
         if tail is None or (tail.base, tail.layout) != (base.version, layout) or tail.seq > last:
             tail = Tail(layout, base.version, base.version, base.published_at)
         if tail.seq < last:
-            query = select(LogEntry).where(
-                LogEntry.table_id == table.id, LogEntry.seq > tail.seq, LogEntry.seq <= last
-            )
-            tail = tail.extended(session.exec(query.order_by(LogEntry.seq)).all())
+            unread = {"table": table.id, "after": tail.seq, "last": last}
+            tail = tail.extended(session.exec(_ENTRIES, params=unread).all())
         # An entry past the committed clock is the session's own, and may yet be rolled back.
         if version is None and tail.seq <= self.catalog.clock():
             self._tails[table.id] = tail
@@ -122,12 +134,11 @@ class Store:
 
 
 def newest_manifest(session: Session, table: TableRecord, *conditions: Any) -> Manifest | None:
-    query = select(Manifest).where(Manifest.table_id == table.id, *conditions)
-    return session.exec(query.order_by(col(Manifest.id).desc()).limit(1)).first()
+    return session.exec(_NEWEST.where(*conditions), params={"table": table.id}).first()
 
 
 def find_served(session: Session, table: TableRecord) -> Manifest | None:
-    return newest_manifest(session, table, col(Manifest.blocked).is_(None))
+    return session.exec(_SERVED, params={"table": table.id}).first()
 
 
 def served_manifest(session: Session, table: TableRecord) -> Manifest:
@@ -156,5 +167,5 @@ def manifest_under(
 
 
 def _last_seq(session: Session, table: TableRecord, base: Manifest) -> int:
-    query = select(LogEntry.seq).where(LogEntry.table_id == table.id, LogEntry.seq > base.version)
-    return session.exec(query.order_by(col(LogEntry.seq).desc()).limit(1)).first() or base.version
+    logged = {"table": table.id, "after": base.version}
+    return session.exec(_LAST_SEQ, params=logged).first() or base.version

@@ -95,7 +95,7 @@ class Slot(threading.Thread):
         with self._store.catalog.write() as transaction:
             line = Line(transaction, self._worker)
             number = line.next()
-            run = None if number is None else transaction.get(RunRecord, number)
+            run = None if number is None else queue.numbered(transaction, number)
             if run is None:
                 return None, None
             queue.claim(run, self._worker.name, self._settings.lease_seconds)

@@ -11,12 +11,13 @@ from graphmill.datatypes import IdStrategy
 from graphmill.errors import Conflict, Invalid, quoted
 from graphmill.formats.keys import integer_keys, string_keys
 from graphmill.formats.writing import as_text
-from graphmill.graphs.identity import EDGE_ID, label_of, strategy_of
+from graphmill.graphs.identity import EDGE_ID, strategy_of
 from graphmill.imports.options import GraphImportOptions
 from graphmill.imports.partitioned.labelled import Labelled
 from graphmill.imports.partitioned.numbering import number_ids, repeated
 from graphmill.imports.partitioned.stored import Stored
 from graphmill.parallel import Array
+from graphmill.tables.labels import label_of
 from graphmill.tables.snapshot import Snapshot
 
 

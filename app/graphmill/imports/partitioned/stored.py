@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from graphmill.datatypes import IdStrategy
 from graphmill.errors import Conflict
-from graphmill.graphs.identity import label_of, strategy_of
+from graphmill.graphs.identity import strategy_of
 from graphmill.tables.folders import Folders, FrozenTable
+from graphmill.tables.labels import label_of
 from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 
