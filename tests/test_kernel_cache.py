@@ -54,6 +54,18 @@ def test_a_cached_kernel_lasts_until_a_file_that_it_imports_changes(package):
     assert answer_and_cache_hits(package) == (10, 0)
 
 
+def test_a_save_that_is_cut_short_does_not_bring_back_older_code(package):
+    answer_and_cache_hits(package)
+    (package / "inner.py").write_text(INNER.format(5))
+    script = (
+        "from numba.core.caching import IndexDataCacheFile as File;"
+        "File._save_data = lambda *_: None; import graphmill.outer"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": ""}
+    subprocess.check_call([sys.executable, "-B", "-c", script], cwd=package.parent, env=environment)
+    assert answer_and_cache_hits(package) == (10, 0)
+
+
 def test_kernels_run_where_no_cache_can_be_written(package):
     # A file in a folder's place stops even root.
     (blocked := package / "__pycache__").touch()

@@ -20,8 +20,8 @@ from numba.core import caching
 _SOURCE_ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (graphmill[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
-# Each compiles one kernel that an import does not, because few jobs need it.
-DEFERRED: list[Callable[[], None]] = []
+# The functions that an import does not compile, because few jobs need them, and what compiles each.
+_deferred: dict[Callable[..., Any], Callable[[], None]] = {}
 
 
 def can_cache(function: Callable[..., Any]) -> bool:
@@ -30,28 +30,41 @@ def can_cache(function: Callable[..., Any]) -> bool:
     return any(locator.from_function(function, file) for locator in _LOCATORS)
 
 
+def defer(function: Callable[..., Any], compile_it: Callable[[], None]) -> None:
+    """Leave a function to `compile_all`, or to its first use."""
+    _deferred[function] = compile_it
+    # Now, since by the time that it is compiled its file may hold other code.
+    stamp(Path(function.__code__.co_filename))
+
+
+def is_complete() -> bool:
+    """Whether the cache has every deferred function that it can hold."""
+    caches = map(caching.FunctionCache, filter(can_cache, _deferred))
+    return all(each._cache_file._load_index() for each in caches)
+
+
 def compile_all() -> None:
     """Fill the cache ahead of the first start, with every kernel of every module."""
     for file in sorted(Path(__file__).parent.rglob("*.py")):
         if re.search(r"^@(kernel|vertex_program)\b", file.read_text("utf-8"), re.MULTILINE):
             importlib.import_module(".".join(file.relative_to(_SOURCE_ROOT).with_suffix("").parts))
-    for compile_one in DEFERRED:
-        compile_one()
+    for compile_it in _deferred.values():
+        compile_it()
 
 
 @cache
-def stamp(file: Path) -> list[str]:
-    """The digests that a file's code depends on, as they were when this was first asked."""
+def stamp(file: Path) -> str:
+    """A digest of all that a file's code depends on, as it was when this was first asked."""
     found, waiting = set(), [file] if file.is_file() else []
     while waiting:
         if (source := waiting.pop()) not in found:
             found.add(source)
             waiting += _read(source)[1]
-    return sorted(_read(source)[0] for source in found)
+    return hashlib.sha256(b"".join(sorted(_read(source)[0] for source in found))).hexdigest()
 
 
 @cache
-def _read(file: Path) -> tuple[str, list[Path]]:
+def _read(file: Path) -> tuple[bytes, list[Path]]:
     """A file's digest, and the files that it imports."""
     source, modules = file.read_bytes(), []
     for module, names in _IMPORT.findall(source.decode("latin-1")):
@@ -62,13 +75,18 @@ def _read(file: Path) -> tuple[str, list[Path]]:
     paths = [_SOURCE_ROOT / f"{stem}{end}" for stem in stems for end in (".py", "/__init__.py")]
     paths += [] if own else file.parent.glob("[!.]*.py")
     readable = [path for path in paths if path.is_file() and os.access(path, os.R_OK)]
-    return hashlib.sha256(source).hexdigest(), readable
+    return hashlib.sha256(source).digest(), readable
 
 
 def _stamped(locator: Any) -> Any:
     class Stamped(locator):  # type: ignore[misc, valid-type]
-        def get_source_stamp(self) -> list[str]:
+        def get_source_stamp(self) -> str:
             return stamp(Path(self._py_file))
+
+        def get_disambiguator(self) -> str:
+            # numba writes the index before the code. Under one file name, a kill or a full disk
+            # between the two would pass the last release's code off as this one's.
+            return f"{super().get_disambiguator()}-{self.get_source_stamp()[:12]}"
 
         @classmethod
         def from_function(cls, function: Callable[..., Any], file: str) -> Any:

@@ -152,4 +152,8 @@ def ignoring_direction(graph: Projection, parameters: Parameters) -> Route:
     return Route(directed=False)
 
 
+def by_least_weight(graph: Projection, parameters: Parameters) -> Route:
+    return Route(by_weight=True)
+
+
 AnyAlgorithm = Algorithm[Any]

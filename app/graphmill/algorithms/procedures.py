@@ -104,7 +104,7 @@ def procedure(
             memory=memory,
             run=run,
             shape=shape,
-            revision="".join(kernel_cache.stamp(Path(inspect.getfile(function)))),
+            revision=kernel_cache.stamp(Path(inspect.getfile(function))),
         )
 
     return declare

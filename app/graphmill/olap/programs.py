@@ -9,7 +9,6 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from functools import reduce as fold
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
@@ -59,9 +58,7 @@ class VertexProgram:
         self._work, self._signature, self.zero = work, signature, zero
         self._entries: dict[tuple[Any, ...], Callable[..., Any]] = {}
         if signature is not None:
-            kernel_cache.DEFERRED.append(self.compile)
-            # Now, since by the time that it is compiled its file may hold other code.
-            kernel_cache.stamp(Path(work.__code__.co_filename))
+            kernel_cache.defer(self._new_loop({}), self.compile)
 
     def compile(self) -> None:
         """Compile a program that has a signature, or load it from the cache, before it is run."""
@@ -123,11 +120,9 @@ class VertexProgram:
         return self._entries[key]
 
     def _compile(self, reduce: Reducer, zero: Any, arguments: tuple[Any, ...]) -> Any:
-        """numba caches no closure over a compiled function, so the copy finds it as a global."""
-        work, declared = self._work, self._signature is not None
-        names = globals() | {
-            "__name__": work.__module__,
-            "_work": numba.njit(work, boundscheck=not declared, **INLINED),
+        declared = self._signature is not None
+        names: dict[str, Any] = {
+            "_work": numba.njit(self._work, boundscheck=not declared, **INLINED),
             "_reduce": reduce,
         }
         if not declared:
@@ -135,13 +130,18 @@ class VertexProgram:
             names["_work"].compile((arguments[0], types.int64, *arguments[1:]))
         if isinstance(reduce, FunctionType) and reduce is not plus:
             names["_reduce"] = numba.njit(reduce, **INLINED)
-        # The cache judges the copy by the program's file, and by what that imports.
-        code = _run_span.__code__.replace(co_filename=work.__code__.co_filename)
-        loop = FunctionType(code, names)
-        loop.__qualname__ = f"{work.__qualname__}.loop"
+        loop = self._new_loop(names)
         cached = declared and reduce is plus and kernel_cache.can_cache(loop)
         signature = types.int64, types.int64, numba_type("u8[]"), zero, types.Tuple(arguments)
         return numba.njit(loop, nogil=True, cache=cached, no_cfunc_wrapper=True).compile(signature)
+
+    def _new_loop(self, names: dict[str, Any]) -> FunctionType:
+        """numba caches no closure over a compiled function, so the copy has `names` as globals."""
+        # The cache judges the copy by the program's file, and by what that imports.
+        code = _run_span.__code__.replace(co_filename=self._work.__code__.co_filename)
+        loop = FunctionType(code, globals() | {"__name__": self._work.__module__} | names)
+        loop.__qualname__ = f"{self._work.__qualname__}.loop"
+        return loop
 
 
 def vertex_program(

@@ -5,7 +5,7 @@ NetworKit's APSP fills a square matrix, however few pairs there are.
 
 from dataclasses import replace
 
-from graphmill.algorithms.declaration import Answer, Context, Route
+from graphmill.algorithms.declaration import Answer, Context, by_least_weight
 from graphmill.algorithms.distances import distance_column, typed_distances
 from graphmill.algorithms.library import transitive_closure
 from graphmill.algorithms.rows import RowParameters, RowSummary, connected_pairs
@@ -27,5 +27,5 @@ ALGORITHM = replace(
     takes_weights=True,
     columns=lambda parameters, scope: [distance_column(scope)],
     run=_run,
-    route=lambda graph, parameters: Route(by_weight=True),
+    route=by_least_weight,
 )

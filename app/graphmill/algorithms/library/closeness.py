@@ -14,8 +14,8 @@ from graphmill.algorithms.declaration import (
     Answer,
     Context,
     Parameters,
-    Route,
     Size,
+    by_least_weight,
 )
 from graphmill.algorithms.distances import check_lengths
 from graphmill.algorithms.scores import ScoreSummary, score_column, scored
@@ -88,5 +88,5 @@ ALGORITHM = Algorithm(
     columns=score_column,
     memory=_memory,
     run=_run,
-    route=lambda graph, parameters: Route(by_weight=True),
+    route=by_least_weight,
 )

@@ -10,9 +10,9 @@ from graphmill.algorithms.declaration import (
     Answer,
     Context,
     Parameters,
-    Route,
     Size,
     VertexId,
+    by_least_weight,
 )
 from graphmill.algorithms.distances import check_lengths, distance_column, typed_distances
 from graphmill.algorithms.rows import BYTES_PER_ROW, RowSummary, check_row_bound
@@ -67,6 +67,6 @@ ALGORITHM = Algorithm(
     columns=lambda parameters, scope: [distance_column(scope)],
     memory=_memory,
     run=_run,
-    route=lambda graph, parameters: Route(by_weight=True),
+    route=by_least_weight,
     shape="edges",
 )

@@ -18,6 +18,7 @@ from graphmill.algorithms.declaration import (
     Size,
     VertexId,
 )
+from graphmill.algorithms.scores import score_column
 from graphmill.algorithms.spark.ranks import ranks_on_spark
 from graphmill.engines import networkit
 from graphmill.engines.numbering import busiest_last
@@ -27,7 +28,6 @@ from graphmill.parallel import Array, kernel, parallel_map, weighted_spans
 from graphmill.projection.graph import Projection, Side
 from graphmill.storage.adjacency import Adjacency, add_degrees, stack
 from graphmill.storage.sorting import gather
-from graphmill.tables.layout import Column
 
 _MAX_SOURCES = 100_000
 
@@ -164,7 +164,7 @@ def _on_native(flows: _Flows, parameters: RankParameters, context: Context) -> t
     start = np.full(count, 1 / count) if bias is None else bias / targets
     pull = Pull(stack(flows.sides, count), start, scales, bias)
     for done in range(parameters.max_iteration):
-        context.stage("compute", 0.2 + 0.65 * done / parameters.max_iteration)
+        context.computing(done / parameters.max_iteration)
         handed_on = damping * pull.held if parameters.dangling == "redistribute" else 0
         change = pull.step((1 - damping + handed_on) / targets)
         if parameters.tolerance and change <= parameters.tolerance:
@@ -225,7 +225,7 @@ ALGORITHM = Algorithm(
     summary=Summary,
     engines=(NETWORKIT, NATIVE, SPARK),
     takes_weights=True,
-    columns=lambda parameters, scope: [Column(name="score", type="double")],
+    columns=score_column,
     memory=_memory,
     run=_run,
 )

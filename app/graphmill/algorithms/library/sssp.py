@@ -10,8 +10,8 @@ from graphmill.algorithms.declaration import (
     Answer,
     Context,
     Parameters,
-    Route,
     Size,
+    by_least_weight,
 )
 from graphmill.algorithms.distances import FAR, check_distances, distance_column
 from graphmill.algorithms.spark.distances import distances_on_spark
@@ -105,5 +105,5 @@ ALGORITHM = Algorithm(
     columns=_columns,
     memory=_memory,
     run=_run,
-    route=lambda graph, parameters: Route(by_weight=True),
+    route=by_least_weight,
 )
