@@ -47,6 +47,8 @@ def test_values_keep_their_types_and_their_text(feed, ask):
         "big": ("9223372036854775807", 2**63 - 1),
         "whole": ("259663873303379968::numeric", 259663873303379968),
         "huge": ("18446744073709551615::numeric", "18446744073709551615"),
+        "scaled": ("9007199254740993::numeric(20, 2)", "9007199254740993.00"),
+        "mean": ("10::numeric / 3", 10 / 3),
         "price": ("12.50::numeric(6, 2)", 12.5),
         "ratio": ("0.1::float8 + 0.2::float8", 0.1 + 0.2),
         "flag": ("true", True),

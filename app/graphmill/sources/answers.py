@@ -58,16 +58,15 @@ def convert_answer(text: Path, columns: Sequence[tuple[str, int]], target: Path)
 
 
 def _numeric_type(batches: Iterator[pa.RecordBatch]) -> pa.DataType:
-    """Whole numbers may be keys, so they are never rounded: past 64 bits, they stay text."""
-    whole = pa.int64()
+    """A number may be a key, so it stays text where a digit before its point could change."""
+    whole, long = True, False
     for batch in batches:
-        if pc.any(pc.match_substring_regex(batch.column(0), r"[^-0-9]")).as_py():
-            return pa.float64()
+        long |= bool(pc.any(pc.match_substring_regex(batch.column(0), "^-?[0-9]{16}")).as_py())
         try:
-            batch.column(0).cast(whole)
+            batch.column(0).cast(pa.int64())
         except pa.ArrowInvalid:
-            whole = pa.string()
-    return whole
+            whole = False
+    return pa.int64() if whole else pa.string() if long else pa.float64()
 
 
 def _batches(
