@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, Field, StrictStr, conint
 
-from graphmill.catalog.lookup import get_graph, get_table, tables_of
+from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.errors import Invalid, NotFound, quoted
 from graphmill.inputs import Input, Name
 from graphmill.parallel import Array
@@ -16,8 +16,8 @@ from graphmill.query.ids import full_id, id_array
 from graphmill.storage.adjacency import expand
 from graphmill.storage.segment import Segment
 from graphmill.tables.columns import read_positions
+from graphmill.tables.declared import layouts_of
 from graphmill.tables.labels import edge_tables_of
-from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 from graphmill.tables.store import Store
 
@@ -89,17 +89,20 @@ def _open(
     """The edge tables, and the vertex tables by label, as of one moment."""
     with store.catalog.read() as session:
         graph_id = get_graph(session, graph).id
-        records = tables_of(session, graph_id)
-        layouts = {name: Layout(**record.layout) for name, record in records.items()}
+        layouts = layouts_of(session, graph_id)
+
+        def load(name: str) -> Snapshot:
+            return store.load(session, get_table(session, graph_id, name))
+
         if edge_sets is None:
             edge_sets = [name for name, layout in layouts.items() if layout.kind == "edge"]
         names = dict.fromkeys(name for each in edge_sets for name in edge_tables_of(each, layouts))
-        tables = [store.load(session, get_table(session, graph_id, name)) for name in names]
+        tables = list(map(load, names))
         for table in tables:
             if table.layout.shape != "edges":
                 raise Invalid(f"edge_sets: '{table.name}' holds no edges. Name tables of edges.")
         labels = [name for name, layout in layouts.items() if layout.kind == "vertex"]
-        return tables, {label: store.load(session, records[label]) for label in labels}
+        return tables, {label: load(label) for label in labels}
 
 
 def _found_in(table: Snapshot, ids: pa.Array) -> Iterator[tuple[int, Segment, Array, Array]]:

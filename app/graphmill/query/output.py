@@ -85,11 +85,11 @@ def arrow_schema(table: Snapshot) -> pa.Schema:
 
 def arrow_batch(table: Snapshot, rows: Array) -> pa.RecordBatch:
     """Rows in the schema of an export, with null for unreachable."""
-    columns = [_reachable(read_column(table, name, rows), c) for name, c in table.fields.items()]
+    columns = [null_if_far(read_column(table, name, rows), c) for name, c in table.fields.items()]
     return pa.RecordBatch.from_arrays(columns, schema=arrow_schema(table))
 
 
-def _reachable(values: pa.Array, column: Column) -> pa.Array:
+def null_if_far(values: pa.Array, column: Column) -> pa.Array:
     if not column.unreachable:
         return values
     far = FAR if column.type == "double" else INT64_MAX

@@ -109,9 +109,8 @@ class Selection:
         """Each chunk of the rows that pass, with the last row that was tested."""
         for first, stop in growing_spans(start, walk.candidates.size, wanted):
             self._deadline.check()
-            rows, places = walk.candidates.slice(first, stop).astype(np.int64), np.arange(
-                first, stop
-            )
+            rows = walk.candidates.slice(first, stop).astype(np.int64)
+            places = np.arange(first, stop)
             offset = 0 if walk.segment is None else self.table.starts[walk.segment]
             last = rows.item(-1) + offset
             if walk.segment is not None and len(self.table.hidden[walk.segment]):

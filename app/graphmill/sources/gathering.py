@@ -1,13 +1,11 @@
 """Chooses what one refresh has to load, and copies it to where nothing else can change it."""
 
 import time
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 from graphmill.errors import Conflict, TooLarge
 from graphmill.formats.options import InputFile
@@ -15,10 +13,10 @@ from graphmill.imports.archives import MAX_MEMBERS
 from graphmill.places import Absent, Entry
 from graphmill.runs.handling import Attempt
 from graphmill.sources.inputs import Input
+from graphmill.tables.checksums import checksum
 
 # A file that was written this lately may still be growing. S3 gives times in whole seconds.
 _SETTLE_SECONDS = 2
-_CHUNK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,7 @@ def _copy(need: Need, entries: Mapping[str, Entry], attempt: Attempt) -> Gathere
         if not need.input.copy(entry, target, need.max_bytes):
             gathered.empty.add(entry.name)
         file = InputFile(target, entry.path if entry.stamp else entry.name)
-        return file, Seen(entry.stamp, target.stat().st_size, _checksum(target))
+        return file, Seen(entry.stamp, target.stat().st_size, checksum(target))
 
     attempt.stage("fetch", 0)
     with ThreadPoolExecutor(need.input.threads) as pool:
@@ -180,11 +178,3 @@ def _drop_moved(need: Need, gathered: Gathered) -> None:
 
 def _no_marker(need: Need, entry: Entry) -> Absent:
     return Absent(f"The folder of '{entry.path}' has no {need.marker} yet.")
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as stream:
-        while chunk := stream.read(_CHUNK_BYTES):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

@@ -1,5 +1,6 @@
 """Queues refreshes: by hand, on a source's schedule, and before the jobs that read its table."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any, TypeVar
@@ -70,8 +71,9 @@ def _reason_to_wait(transaction: Transaction, run: RunRecord) -> str | None:
     """A run that a table set off refreshes nothing, or jobs could set each other off for ever."""
     if run.job_id is None or run.trigger == "upstream":
         return None
-    job, awaited = transaction.get(JobRecord, run.job_id), []
-    for source in sources_of(transaction, run.graph_id):
+    sources, awaited = sources_of(transaction, run.graph_id), []
+    job = transaction.get(JobRecord, run.job_id) if sources else None
+    for source in sources:
         if job is not None and source.table in job.uses:
             if "jobs" in SourceDefinition(**source.definition).list_triggers():
                 is_fresh = _refresh_for(transaction, source, run, job).finished_at is not None
@@ -162,9 +164,12 @@ def _day_at(
     session: Session, source: SourceRecord, moment: datetime, job: JobRecord | None
 ) -> date:
     """In the zone of the source's schedule, or else of a job that reads its table, or else UTC."""
-    jobs = [
-        each for each in jobs_of(session, source.graph_id).values() if source.table in each.uses
-    ]
-    schedules = [each.definition["schedule"] for each in (source, job, *jobs) if each]
+
+    def owners() -> Iterator[SourceRecord | JobRecord]:
+        yield from (source, job) if job else (source,)
+        jobs = jobs_of(session, source.graph_id).values()
+        yield from (each for each in jobs if source.table in each.uses)
+
+    schedules = (each.definition["schedule"] for each in owners())
     zone = next((schedule["timezone"] for schedule in schedules if schedule), "UTC")
     return moment.astimezone(ZoneInfo(zone)).date()

@@ -53,21 +53,17 @@ def take_checksums(store: Store, settled_seconds: float = _SETTLED_SECONDS) -> N
         with suppress(FileNotFoundError):
             if (folder / _FILE).exists() or time.time() - folder.stat().st_mtime < settled_seconds:
                 continue
-            content, draft = json.dumps(
-                _checksums(folder)
-            ), store.folders.scratch / secrets.token_hex(8)
-            draft.write_text(content)
+            draft = store.folders.scratch / secrets.token_hex(8)
+            draft.write_text(json.dumps(_checksums(folder)))
             flush(draft)
             draft.replace(folder / _FILE)
 
 
 def verify(folders: Folders, name: str) -> None:
     """Raise `Damaged` unless the segment opens, and matches its checksums if it has any."""
-    folder = folders.segments / name
+    stored = folders.segments / name / _FILE
     try:
-        if (folder / _FILE).exists() and json.loads((folder / _FILE).read_bytes()) != _checksums(
-            folder
-        ):
+        if stored.exists() and json.loads(stored.read_bytes()) != _checksums(stored.parent):
             raise damaged(name, "has changed since it was written")
     except (OSError, ValueError) as error:
         raise damaged(name, "cannot be read") from error

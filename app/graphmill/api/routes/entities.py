@@ -2,18 +2,16 @@
 
 from typing import Literal
 
-from fastapi import Depends, Path, Query, Response
+from fastapi import Depends, Path, Response
 from pydantic import Field
 
-from graphmill.api.routes.rows import Seen
+from graphmill.api.routes.rows import VERSION, Seen
 from graphmill.api.routing import Json, get_store, new_router, reader
 from graphmill.datatypes import INT64_MAX
 from graphmill.query.entities import find_entity
 from graphmill.tables.store import Store
 
 router = new_router("History")
-
-_VERSION = Query(None, ge=1, le=INT64_MAX, description="A kept version; by default the served one.")
 
 
 class EntityAnswer(Seen):
@@ -37,7 +35,7 @@ def get_entity(
     graph: str,
     table: str,
     entity_id: int = Path(..., ge=1, le=INT64_MAX),
-    version: int | None = _VERSION,
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """Whether an id from a job with `stableIds` is live or retired, and what it has become."""

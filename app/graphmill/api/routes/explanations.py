@@ -2,8 +2,8 @@
 
 from fastapi import Depends, Query, Response
 
+from graphmill.api.routes.rows import VERSION
 from graphmill.api.routing import Json, get_store, new_router, reader
-from graphmill.datatypes import INT64_MAX
 from graphmill.jobs.explaining import ResultExplanation, explain_result
 from graphmill.tables.store import Store
 
@@ -20,7 +20,7 @@ def explain(
     table: str,
     source: str = Query(..., description="An id, or a bare key.", example="user#7"),
     target: str = Query(..., description="An id, or a bare key.", example="user#8"),
-    version: int | None = Query(None, ge=1, le=INT64_MAX, description="By default the served one."),
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """A shortest path between two vertices over the edges that this result's run saw."""

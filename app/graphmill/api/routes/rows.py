@@ -33,7 +33,7 @@ _READER = [Depends(reader)]
 _PAGE_ROWS = 100
 _LIMIT = Query(_PAGE_ROWS, ge=1, le=MAX_ROWS, description="The most rows in one page.")
 _CURSOR = Query(None, description="The `next_cursor` of the page before.")
-_VERSION = Query(None, ge=1, le=INT64_MAX, description="A kept version; by default the served one.")
+VERSION = Query(None, ge=1, le=INT64_MAX, description="A kept version; by default the served one.")
 
 
 class Row(BaseModel):
@@ -96,7 +96,7 @@ def list_rows(
     criteria: Criteria = Depends(_criteria),
     limit: int = _LIMIT,
     cursor: str | None = _CURSOR,
-    version: int | None = _VERSION,
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """A page of the rows that match. Its cursor stays on the version that the first page read."""
@@ -113,7 +113,7 @@ def get_row(
     id: str = Path(..., description="`label#key`, with `#` as `%23`, or a bare key."),
     limit: int = _LIMIT,
     cursor: str | None = _CURSOR,
-    version: int | None = _VERSION,
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """One vertex's row. On an edge table, a page of its out-edges, best first."""
@@ -126,7 +126,7 @@ def look_up_rows(
     graph: str,
     table: str,
     lookup: Lookup,
-    version: int | None = _VERSION,
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """The rows of up to 10,000 vertices, in the order asked."""
@@ -145,7 +145,7 @@ def export_rows(
     table: str,
     format: ExportFormat = "csv",
     criteria: Criteria = Depends(_criteria),
-    version: int | None = _VERSION,
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """Every row that matches, as a file."""

@@ -2,8 +2,8 @@
 
 from fastapi import Depends, Query, Response
 
+from graphmill.api.routes.rows import VERSION
 from graphmill.api.routing import Json, get_store, new_router, reader
-from graphmill.datatypes import INT64_MAX
 from graphmill.query.distributions import Distribution, distribution_of
 from graphmill.query.neighbourhoods import Neighbourhood, Wanted, find_neighbourhood
 from graphmill.tables.store import Store
@@ -20,7 +20,7 @@ def get_distribution(
     graph: str,
     table: str,
     column: str = Query(..., description="A numeric column, or a group's id.", example="score"),
-    version: int | None = Query(None, ge=1, le=INT64_MAX, description="By default the served one."),
+    version: int | None = VERSION,
     store: Store = Depends(get_store),
 ) -> Response:
     """A histogram of a column's numbers or, for a column such as `component_id`, of group sizes."""

@@ -7,13 +7,12 @@ from functools import partial
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from sqlmodel import Session
-
-from graphmill.catalog.lookup import get_graph, get_table, tables_of
+from graphmill.catalog.lookup import get_graph, get_table
 from graphmill.catalog.models import utc_now
 from graphmill.errors import Invalid
 from graphmill.query.cursors import Cursor
 from graphmill.query.limits import Deadline
+from graphmill.tables.declared import layouts_of
 from graphmill.tables.layout import End, Layout
 from graphmill.tables.snapshot import Snapshot, Version
 from graphmill.tables.store import Store
@@ -86,7 +85,7 @@ def plan_on_graph(
         def load(name: str) -> Snapshot:
             return store.load(session, get_table(session, graph_id, name))
 
-        view = GraphView(_read_layouts(session, graph), load, view.now, deadline)
+        view = GraphView(layouts_of(session, graph_id), load, view.now, deadline)
         return plan(view), view
 
 
@@ -95,11 +94,6 @@ def _layouts_at(store: Store, graph: str, clock: int) -> dict[str, Layout]:
     seen_at, layouts = known.get(graph, (-1, {}))
     if seen_at != clock:
         with store.catalog.read() as session:
-            layouts = _read_layouts(session, graph)
+            layouts = layouts_of(session, get_graph(session, graph).id)
         known[graph] = clock, layouts
     return layouts
-
-
-def _read_layouts(session: Session, graph: str) -> dict[str, Layout]:
-    records = tables_of(session, get_graph(session, graph).id)
-    return {name: Layout(**record.layout) for name, record in records.items()}

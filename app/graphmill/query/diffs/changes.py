@@ -6,14 +6,13 @@ from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphmill.datatypes import INT64_MAX
 from graphmill.formats.writing import ExportFormat, write_batches
 from graphmill.parallel import Array
 from graphmill.query.diffs.comparison import Comparison
 from graphmill.query.limits import growing_spans
-from graphmill.query.output import FAR, Row, json_values
+from graphmill.query.output import Row, json_values, null_if_far
 from graphmill.storage.keys import interleave
 from graphmill.storage.segment import NO_ROWS
 from graphmill.tables.layout import Column
@@ -53,7 +52,7 @@ class Changes:
         )
 
         def batch(places: Array) -> pa.RecordBatch:
-            arrays = [v if far else _null_if_far(v, column) for column, v in self._fields(places)]
+            arrays = [v if far else null_if_far(v, column) for column, v in self._fields(places)]
             return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
         return write_batches(format, schema, map(batch, self.places(kinds, 0, None)))
@@ -86,10 +85,3 @@ def _ids(table: Snapshot, name: str, rows: Array) -> pa.Array:
     if name in table.layout.id_fields:
         return table.column(name, rows)
     return pa.nulls(len(rows), pa.large_string())
-
-
-def _null_if_far(values: pa.Array, column: Column) -> pa.Array:
-    if not column.unreachable:
-        return values
-    far = pc.equal(values, FAR if column.type == "double" else INT64_MAX)
-    return pc.if_else(far, pa.scalar(None, values.type), values)

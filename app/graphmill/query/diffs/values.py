@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphmill.datatypes import INT64_MAX
+from graphmill.expressions.arrays import truths
 from graphmill.formats.writing import as_text
 from graphmill.parallel import Array
 from graphmill.query.diffs.sides import Side
@@ -43,15 +44,15 @@ class ColumnPair:
     def differs(self, old_rows: Array, new_rows: Array, tolerance: float) -> Array:
         old, new = self._read(old_rows, new_rows)
         if old.type == new.type:
-            same = _truth(pc.equal(old, new))
+            same = truths(pc.equal(old, new))
             if pa.types.is_floating(old.type):
-                same |= _truth(pc.and_(pc.is_nan(old), pc.is_nan(new)))
+                same |= truths(pc.and_(pc.is_nan(old), pc.is_nan(new)))
         elif self.types <= _NUMBERS:
-            same = _truth(pc.equal(*self._as_integers(old, new)))
+            same = truths(pc.equal(*self._as_integers(old, new)))
         else:
             same = np.zeros(len(old), np.bool_)
         if old.null_count and new.null_count:
-            same |= _truth(pc.and_(old.is_null(), new.is_null()))
+            same |= truths(pc.and_(old.is_null(), new.is_null()))
         if tolerance and self.is_measure:
             before, steps = self._steps(old, new)
             with np.errstate(over="ignore", invalid="ignore"):
@@ -124,13 +125,6 @@ class ColumnPair:
         return exact(self.old, old), exact(self.new, new)
 
 
-def _truth(flags: pa.Array) -> Array:
-    """A writable mask, false where `flags` is null."""
-    known = flags.fill_null(False) if flags.null_count else flags
-    mask: Array = known.to_numpy(zero_copy_only=False, writable=True)
-    return mask
-
-
 def _codes(values: pa.Array) -> Array:
     """0 for null, and from 1 up in the order of the values."""
     codes = np.zeros(len(values), np.uint32)
@@ -140,5 +134,5 @@ def _codes(values: pa.Array) -> Array:
             numbers = present.to_numpy(zero_copy_only=False)
             words = as_words(numbers.view(np.int64) if numbers.dtype.kind == "M" else numbers)
             present = pa.array((words ^ np.uint64(1 << 63)).view(np.int64))
-        codes[_truth(values.is_valid())] = encode_keys(pa.chunked_array([present]))[1] + 1
+        codes[truths(values.is_valid())] = encode_keys(pa.chunked_array([present]))[1] + 1
     return codes

@@ -1,0 +1,25 @@
+"""The layouts of all a graph's tables, which a query needs again after every write."""
+
+from functools import lru_cache
+
+import sqlalchemy as sa
+from sqlmodel import Session, select
+
+from graphmill.catalog.models import TableRecord
+from graphmill.tables.layout import Layout
+
+_TEXTS = (
+    select(TableRecord.name, sa.cast(TableRecord.layout, sa.Text))
+    .where(TableRecord.graph_id == sa.bindparam("graph"))
+    .order_by(TableRecord.id)
+)
+
+
+def layouts_of(session: Session, graph_id: int) -> dict[str, Layout]:
+    rows = session.connection().execute(_TEXTS, {"graph": graph_id})
+    return {name: _parsed(text) for name, text in rows}
+
+
+@lru_cache(4096)
+def _parsed(text: str) -> Layout:
+    return Layout.parse_raw(text)
