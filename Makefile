@@ -42,7 +42,7 @@ format: $(VENV)/.has-dev
 	$(BIN)/isort --quiet .
 	$(BIN)/black --quiet .
 
-bench: $(VENV)/.has-bench
+bench: $(VENV)/.has-dev $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Resolves in a new environment, so that nothing installed by hand gets into the lock.

@@ -17,6 +17,7 @@ from benchmarks.measures import (
     catalogue,
     console,
     growth,
+    interfaces,
     lookups,
     operators,
     partitions,
@@ -24,6 +25,7 @@ from benchmarks.measures import (
     runs,
     scaling,
     shapes,
+    sources,
     spark,
 )
 from benchmarks.plan import Plan
@@ -50,6 +52,8 @@ MEASURES: dict[str, tuple[Experiment, tuple[str, ...], str]] = {
     "operators": (operators.measure, ("social",), "table operators beside pandas"),
     "rules": (rules.measure, ("social",), "recursive rules beside SQLite's recursive queries"),
     "labels": (partitions.measure, ("small",), "mixed-label imports, the builder and conversions"),
+    "interfaces": (interfaces.measure, ("small",), "each feature by REST, client and CLI"),
+    "sources": (sources.measure, ("social",), "refreshes beside an upload; needs what tests do"),
     "lookups": (lookups.measure, ("social",), "lookup rates, and p99 during a run; needs wrk"),
     "console": (console.measure, ("social",), "each page of the console; needs Chromium"),
     "graphx": (spark.measure, ("social",), "WCC beside Spark GraphX; needs Java"),

@@ -64,8 +64,7 @@ class _Trial:
     def small_writes(self) -> Steps:
         self._one_job()
         edges = [{"label": "edges", "src": s, "dst": d} for s, d in zip(*self._random_ends())]
-        batches = [edges[start : start + 10] for start in range(0, len(edges), 10)]
-        yield "write", lambda: [self._graph.write(edges=batch) for batch in batches]
+        yield "write", lambda: [self._graph.write(edges=[edge]) for edge in edges]
         yield "run", self._graph.job("wcc").run
 
     def jobs(self) -> Steps:
@@ -101,6 +100,7 @@ class _Trial:
         yield "run", self._graph.job("wcc").run
         yield "lookup", partial(self._graph.table("wcc_result").row, 1)
         yield "import", partial(self._graph.table("edges").load, b"src,dst\n2,3\n", mode="append")
+        yield "query", partial(self._client.query, 'g("shape").V(1).out().hasLabel("wcc_result")')
         yield "usage", self._client.instance.usage
         yield "metrics", lambda: get(
             f"{self._client.url}/metrics", auth=("", key)
@@ -137,7 +137,7 @@ _SHAPES = {
     "edges at one hub": (_Trial.hub, 1_000_000),
     "edges in one path": (_Trial.path, 1_000_000),
     "edges with 50 properties": (_Trial.properties, 1_000_000),
-    "edges written ten at a time, then a run": (_Trial.small_writes, 100_000),
+    "writes of one edge, then a run": (_Trial.small_writes, 100_000),
     "jobs": (_Trial.jobs, 1_000),
     "past runs": (_Trial.past_runs, 100_000),
 }

@@ -4,7 +4,6 @@ It starts the PostgreSQL and S3 servers that the tests use. Each figure is from 
 the rows are served.
 """
 
-import argparse
 import os
 import statistics
 import tempfile
@@ -14,15 +13,20 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from benchmarks import workloads
 from benchmarks.errors import BenchmarkError
-from benchmarks.results import stages
+from benchmarks.plan import Plan
+from benchmarks.results import Row, progress, stages
+from benchmarks.workloads import Workload
 from graphmill.client import Client, Graph
 from graphmill.client.records import RunInfo
 from tests.buckets import ObjectStore
 from tests.databases import Postgresql
 from tests.driving import ADMIN_KEY, Server
 from tests.sources.feeding import Database, Prefix, section
+
+_SHARE = 0.25
+# A refresh also waits for its server, which shares the cores.
+_SLOWER = 3
 
 
 @contextmanager
@@ -60,26 +64,18 @@ def _loads(graph: Graph, file: Path) -> dict[str, Callable[[], RunInfo]]:
     return loads
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.sources", description=__doc__)
-    parser.add_argument("--scale", type=float, default=0.25, help="of social (default: 0.25)")
-    parser.add_argument("--repeats", type=int, default=3, help="behind a median (default: 3)")
-    parser.add_argument("--folder", type=Path, default=Path(".bench"), help="for all files")
-    options = parser.parse_args()
-    workload = workloads.define("social", 1, options.scale, options.folder.resolve())
-    file = workload.file(workload.tables[0])
-    print(f"{workload.edges:,} edges, {file.stat().st_size / 1e6:,.0f} MB as CSV")
-    with tempfile.TemporaryDirectory(dir=workload.root) as folder:
+def measure(workload: Workload, plan: Plan) -> Iterator[Row]:
+    part = workload.resized(_SHARE)
+    file, samples = part.file(part.tables[0]), dict[str, list[float]]()
+    with tempfile.TemporaryDirectory(dir=part.root) as folder:
         with _serving(file, Path(folder)) as graph:
             for name, load in _loads(graph, file).items():
-                seconds = []
-                for _ in range(options.repeats):
+                for _ in range(plan.repeats):
                     start, run = time.perf_counter(), load()
-                    seconds.append(time.perf_counter() - start)
-                    if graph.table(name).info()["row_count"] != workload.edges:
+                    samples.setdefault(name, []).append(time.perf_counter() - start)
+                    if graph.table(name).info()["row_count"] != part.edges:
                         raise BenchmarkError(f"The {name} gave another number of rows.")
-                print(f"{name}: {statistics.median(seconds):.2f} s ({stages(run['timings'])})")
-
-
-if __name__ == "__main__":
-    main()
+                progress(f"    {name}: {stages(run['timings'])}")
+    size, upload = f"{part.edges:,} edges", statistics.median(samples.pop("upload"))
+    for name, seconds in samples.items():
+        yield Row(f"Refresh from a {name}", size, "s", seconds, "an upload", upload, _SLOWER, True)
