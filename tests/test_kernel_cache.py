@@ -66,6 +66,17 @@ def test_a_save_that_is_cut_short_does_not_bring_back_older_code(package):
     assert answer_and_cache_hits(package) == (10, 0)
 
 
+def test_new_code_takes_the_place_of_old_code_in_the_cache(package):
+    answer_and_cache_hits(package)
+    old = set((package / "__pycache__").iterdir())
+    (foreign := package / "__pycache__" / "outer.plain-9.py310.nbi").touch()
+    (package / "inner.py").write_text(INNER.format(5))
+    answer_and_cache_hits(package)
+    new = set((package / "__pycache__").iterdir())
+    assert len(new - {foreign}) == len(old) == 4
+    assert foreign in new and not new & old
+
+
 def test_kernels_run_where_no_cache_can_be_written(package):
     # A file in a folder's place stops even root.
     (blocked := package / "__pycache__").touch()

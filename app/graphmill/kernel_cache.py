@@ -11,6 +11,7 @@ import importlib
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,10 @@ from numba.core import caching
 
 _SOURCE_ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (graphmill[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_STAMPED_NAME = re.compile(r"([^.]+)\..*-\d+-([0-9a-f]{12})\.py[\w.]+\.nb[ic]")
 
-# The functions that an import does not compile, because few jobs need them, and what compiles each.
-_deferred: dict[Callable[..., Any], Callable[[], None]] = {}
+# These compile the functions that an import does not, because few jobs need them.
+_deferred: list[Callable[[], None]] = []
 
 
 def can_cache(function: Callable[..., Any]) -> bool:
@@ -32,15 +34,9 @@ def can_cache(function: Callable[..., Any]) -> bool:
 
 def defer(function: Callable[..., Any], compile_it: Callable[[], None]) -> None:
     """Leave a function to `compile_all`, or to its first use."""
-    _deferred[function] = compile_it
+    _deferred.append(compile_it)
     # Now, since by the time that it is compiled its file may hold other code.
     stamp(Path(function.__code__.co_filename))
-
-
-def is_complete() -> bool:
-    """Whether the cache has every deferred function that it can hold."""
-    caches = map(caching.FunctionCache, filter(can_cache, _deferred))
-    return all(each._cache_file._load_index() for each in caches)
 
 
 def compile_all() -> None:
@@ -48,7 +44,7 @@ def compile_all() -> None:
     for file in sorted(Path(__file__).parent.rglob("*.py")):
         if re.search(r"^@(kernel|vertex_program)\b", file.read_text("utf-8"), re.MULTILINE):
             importlib.import_module(".".join(file.relative_to(_SOURCE_ROOT).with_suffix("").parts))
-    for compile_it in _deferred.values():
+    for compile_it in _deferred:
         compile_it()
 
 
@@ -78,6 +74,15 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     return hashlib.sha256(source).digest(), readable
 
 
+@cache
+def _remove_outdated(folder: str, file: Path) -> None:
+    """Delete what was compiled from a file's other versions. numba takes a lost file as a miss."""
+    with suppress(OSError):
+        for found in filter(None, map(_STAMPED_NAME.fullmatch, os.listdir(folder))):
+            if found[1] == file.stem and not stamp(file).startswith(found[2]):
+                Path(folder, found[0]).unlink(missing_ok=True)
+
+
 def _stamped(locator: Any) -> Any:
     class Stamped(locator):  # type: ignore[misc, valid-type]
         def get_source_stamp(self) -> str:
@@ -87,6 +92,10 @@ def _stamped(locator: Any) -> Any:
             # numba writes the index before the code. Under one file name, a kill or a full disk
             # between the two would pass the last release's code off as this one's.
             return f"{super().get_disambiguator()}-{self.get_source_stamp()[:12]}"
+
+        def ensure_cache_path(self) -> None:
+            super().ensure_cache_path()
+            _remove_outdated(self.get_cache_path(), Path(self._py_file))
 
         @classmethod
         def from_function(cls, function: Callable[..., Any], file: str) -> Any:

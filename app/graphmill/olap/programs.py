@@ -58,7 +58,7 @@ class VertexProgram:
         self._work, self._signature, self.zero = work, signature, zero
         self._entries: dict[tuple[Any, ...], Callable[..., Any]] = {}
         if signature is not None:
-            kernel_cache.defer(self._new_loop({}), self.compile)
+            kernel_cache.defer(work, self.compile)
 
     def compile(self) -> None:
         """Compile a program that has a signature, or load it from the cache, before it is run."""
