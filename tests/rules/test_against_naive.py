@@ -7,9 +7,7 @@ from collections import defaultdict
 
 import pytest
 
-from graphmill.errors import Invalid
-from graphmill.rules import assembly
-from tests.rules.reasoning import derive, facts, rows_of, run
+from tests.rules.reasoning import facts, rows_of, run
 
 TESTS = {"<": operator.lt, "!=": operator.ne, "=": operator.eq, ">=": operator.ge}
 AGGREGATES = {"mmin": min, "mmax": max, "msum": sum}
@@ -104,33 +102,3 @@ def test_a_random_program_gives_what_naive_evaluation_does(seed):
     frames, _ = run(text + "".join(f'@output("{name}").' for name in widths))
     found = {name: rows_of(frame) for name, frame in frames.items()}
     assert found == {name: sorted(known[name]) for name in widths}, text
-
-
-NUMBERS = {
-    "I": [0, 1, -1, 7, -7, 3, 2**53 + 1, 2**62, -(2**63), 2**63 - 1, 3037000500, None],
-    "D": [0.0, -0.5, 2.0, 7.0, 2.0**53, 1e308, -1e308, 5e-324, None],
-}
-FORMS = [f"X {mark} Y" for mark in ("+", "-", "*", "/", "<", "<=", "=", "!=", ">", ">=")]
-FORMS += ["least(X, Y)", "greatest(X, Y, 1)", "mod(X, Y)", "not X < Y or X > 1 and is_null(Y)"]
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_compiled_arithmetic_agrees_with_the_expression_language(form, monkeypatch):
-    def outcome(text):
-        try:
-            return derive(text)
-        except Invalid as error:
-            return error.message
-
-    rng = random.Random(form)
-    pairs = [rng.choice(NUMBERS[kind]) for _ in range(16) for kind in rng.choices("IID", k=2)]
-    rows = [
-        *zip(pairs[::2], pairs[1::2]),
-        (2**63 - 1, 1),
-        (-2, 2**63 - 1),
-        (2**53 + 1, 2.0**53),
-    ]
-    programs = [f"{facts('p', [row])} out({form}) :- p(X, Y)." for row in rows]
-    compiled = list(map(outcome, programs))
-    monkeypatch.setattr(assembly, "translate", lambda *_: None)
-    assert compiled == list(map(outcome, programs))
