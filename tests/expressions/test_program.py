@@ -136,6 +136,13 @@ def test_constants_branches_and_aggregates(text, expected):
     assert run(text) == expected
 
 
+@pytest.mark.parametrize("name", ["least", "greatest"])
+def test_least_and_greatest_pass_over_nan_wherever_it_stands(name):
+    columns = {"a": pa.array([math.nan] * 3), "b": pa.array([1.5, None, math.nan])}
+    for arguments in ("a, b", "b, a", "cast('nan' as double), b"):
+        assert str(run(f"{name}({arguments})", **columns)) == "[1.5, nan, nan]"
+
+
 @pytest.mark.parametrize("symbol, name", [("=", "eq"), ("!=", "ne"), ("<", "lt"), (">=", "ge")])
 def test_integers_and_doubles_compare_exactly_but_for_the_unreachable_mark(symbol, name):
     ints = [INT64_MIN, INT64_MIN + 1, 0, 2**53, 2**53 + 1, INT64_MAX - 1, INT64_MAX]

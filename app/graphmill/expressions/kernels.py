@@ -52,7 +52,12 @@ def member_test(arrow_type: pa.DataType, items: Sequence[pa.Scalar]) -> Kernel:
 
 def extreme(beats: Kernel, *values: Datum) -> Datum:
     """LEAST or GREATEST. Arrow 8's own kernels take neither booleans nor zoned timestamps."""
-    return reduce(lambda a, b: pc.coalesce(pc.if_else(beats(b, a), b, a), a, b), values)
+
+    def better(a: Datum, b: Datum) -> Datum:
+        wins = pc.or_(beats(b, a), pc.is_nan(a)) if a.type == DOUBLE else beats(b, a)
+        return pc.coalesce(pc.if_else(wins, b, a), a, b)
+
+    return reduce(better, values)
 
 
 def finite(kernel: Kernel) -> Kernel:
