@@ -118,6 +118,12 @@ def test_importing_does_not_build_the_parser():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
 
 
+def test_the_process_that_runs_are_forked_from_has_built_it():
+    code = "import graphmill.jobs.computing; from graphmill.expressions import parser"
+    code += "; print(parser._parser.cache_info().currsize)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
 def test_comparisons_are_the_terms_that_every_passing_row_meets():
     text = "a = 1 and (5 < b and c between 'x' and 'y') and (d = 1 or e = 2) and f = g and h = null"
     assert comparisons(parse(text)) == [

@@ -1,6 +1,6 @@
 """A transform is a list of steps. This checks, estimates and runs one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
@@ -8,7 +8,9 @@ from typing import Any
 
 from graphmill.algorithms.tasks import Context, Estimate
 from graphmill.errors import Invalid, choices, quoted
+from graphmill.expressions.parser import parse
 from graphmill.operators.combining import with_ids_as_text
+from graphmill.operators.estimates import Tally
 from graphmill.operators.fields import Evaluator
 from graphmill.operators.frames import Frame, read_frames
 from graphmill.operators.steps import Made, Step
@@ -16,14 +18,14 @@ from graphmill.operators.storing import Output, stored
 from graphmill.operators.workspace import Workspace
 from graphmill.projection.scope import blaming
 from graphmill.storage.keys import KeyIndex
-from graphmill.tables.layout import Column, Layout
+from graphmill.tables.layout import Layout
 from graphmill.tables.snapshot import Snapshot
 
 # Rows are stored by these, under whichever name, so asking for an index on one adds nothing.
 _KEYS = {"id", "src", "dst", "srcid", "destid", "src_id", "dest_id"}
-_FIXED_BYTES = 8 << 20
-_WORKING_BYTES_PER_ROW = 24
-_TEXT_BYTES = 24
+
+# Runs are forked from a process that has imported this, so none of them has to build the parser.
+parse("0")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class TransformPlan:
 
 def check_transform(steps: Sequence[Step], layouts: Mapping[str, Layout]) -> TransformPlan:
     """Raise `Invalid` for all that can be known to be wrong from the graph's tables alone."""
-    work, outputs = _try_out(steps, layouts, is_trial=True)
+    work = _blank(layouts, is_trial=True)
+    outputs = _run(steps, work)
     if not outputs:
         raise Invalid("Every step is a view, so the job would publish nothing.")
     # Columns keep their names from step to step, or gain the prefix of an end.
@@ -54,18 +57,9 @@ def check_transform(steps: Sequence[Step], layouts: Mapping[str, Layout]) -> Tra
 
 
 def estimate_transform(steps: Sequence[Step], tables: Mapping[str, Snapshot]) -> Estimate:
-    """Filters cannot be foreseen, so this allows for the widest table alone at its full length."""
-    layouts = {name: table.layout for name, table in tables.items()}
-    edges = sum(table.row_count for table in tables.values() if table.layout.shape == "edges")
-    vertices = max((len(s.keys) for table in tables.values() for s in table.segments), default=0)
-
-    def size(layout: Layout) -> int:
-        rows = edges if layout.shape == "edges" else vertices
-        return sum(_width(c) * (edges if c.type == "list" else rows) for c in layout.columns)
-
-    widest = max(size(output.layout) for output in _try_out(steps, layouts)[1].values())
-    memory = _FIXED_BYTES + _WORKING_BYTES_PER_ROW * (edges + vertices) + widest
-    return Estimate(vertices=vertices, edges=edges, memory_bytes=memory)
+    tally = Tally(tables)
+    _run(steps, _blank({name: table.layout for name, table in tables.items()}), tally.add)
+    return tally.estimate
 
 
 def run_transform(
@@ -79,20 +73,22 @@ def run_transform(
     return _run(steps, work), {"steps": work.summaries}
 
 
-def _try_out(
-    steps: Sequence[Step], layouts: Mapping[str, Layout], is_trial: bool = False
-) -> tuple[Workspace, dict[str, Output]]:
+def _blank(layouts: Mapping[str, Layout], is_trial: bool = False) -> Workspace:
     context = Context(datetime.now(timezone.utc), Path(), lambda *_: None)
-    work = Workspace(layouts, {}, Evaluator(KeyIndex([]), context.now), context, is_trial)
-    return work, _run(steps, work)
+    return Workspace(layouts, {}, Evaluator(KeyIndex([]), context.now), context, is_trial)
 
 
-def _run(steps: Sequence[Step], work: Workspace) -> dict[str, Output]:
+def _run(
+    steps: Sequence[Step],
+    work: Workspace,
+    note: Callable[[Step, list[Made]], None] = lambda *_: None,
+) -> dict[str, Output]:
     outputs = {}
     for number, step in enumerate(steps):
         work.context.stage("compute", 0.05 + 0.9 * number / len(steps))
         with blaming(f"step {number + 1} ({step.op})"):
-            for made in step.make(work):
+            note(step, results := step.make(work))
+            for made in results:
                 if made.name in work.made:
                     raise Invalid(f"The job makes '{made.name}' twice. Rename one of them.")
                 work.made[made.name] = made.frame
@@ -123,9 +119,3 @@ def _as_table(made: Made) -> Frame:
         sorts_numbers=made.as_stored,
     )
     return Frame(layout, frame.keys, frame.rows, frame.readers)
-
-
-def _width(column: Column) -> int:
-    if column.is_nested:
-        return sum(map(_width, column.parts))
-    return _TEXT_BYTES if column.value_type == "string" else 8

@@ -1,0 +1,51 @@
+"""A transform's estimate of memory is close to the peak that its run is then measured at."""
+
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from tests.driving import START_SECONDS, Graph, Server, answer, eventually
+from tests.processes import run_processes
+from tests.worker.ranking import random_edges
+
+JOBS = {
+    "filtered": [{"op": "filter_edges", "filter": "w > 2"}],
+    "four_maps": [{"op": "map_edges", "columns": ["w * 2 AS x", "w / 2 AS y"]}] * 4,
+    "neighbors": [{"op": "collect_neighbors", "direction": "both"}],
+    "ranks": [{"op": "algorithm", "algorithm": "pagerank", "parameters": {"maxIteration": 3}}],
+    "totals": [
+        {
+            "op": "pregel",
+            "initial": "1",
+            "send_to_destination": "a.state + w",
+            "aggregate": "sum(msg)",
+            "update": "state + coalesce(aggregated_message, 0)",
+            "max_iterations": 2,
+        }
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def measured(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("measured"), run_slots=1) as server:
+        graph = Graph(server.api, "g")
+        graph.load("knows", random_edges(2_000_000, 1_000_000), filename="knows.parquet")
+        yield server, graph
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_an_estimate_is_within_a_factor_of_one_and_a_half(measured, name):
+    server, graph = measured
+    steps = [s | {"edges": "knows", "result": f"{name}_{n}"} for n, s in enumerate(JOBS[name])]
+    answer(graph.post("/jobs", {"name": name, "kind": "transform", "steps": steps}))
+    estimate = answer(graph.get(f"/jobs/{name}/estimate"))["memory_bytes"]
+    # A process that has worked before holds free memory, which would hide part of the peak.
+    (used,) = eventually(lambda: run_processes(server), START_SECONDS)
+    with suppress(ProcessLookupError):
+        os.kill(used, signal.SIGKILL)
+    eventually(lambda: set(run_processes(server)) - {used})
+    peak = graph.run(name)["usage"]["peak_memory_bytes"]
+    assert 1 / 1.5 <= estimate / peak <= 1.5
