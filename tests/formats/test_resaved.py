@@ -132,3 +132,11 @@ def test_a_line_that_counts_vertices_and_edges_is_not_taken_for_an_edge(load, sm
         load("20 19\n" + edges)
     assert load("20 19\n" + edges, header=False).rows[0] == (20, 19)
     assert len(load("20 18\n" + edges).rows) == len(load("2 19\n" + edges).rows) == 20
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000", "\u200b", "\ufeff", " \xa0 "])
+def test_unseen_spaces_around_a_key_make_no_second_vertex(load, space):
+    numbers = load(f"src,dst\n1,2{space}\n{space}2,3\n3,{space}\n")
+    assert (numbers.rows, numbers.report.rows_with_empty_end) == ([(1, 2), (2, 3)], 1)
+    names = load(f'{{"src": "Zoë{space}", "dst": "{space}A\xa0B"}}\n', name="names.jsonl")
+    assert names.rows == [("Zoë", "A\xa0B")]

@@ -117,3 +117,8 @@ def test_the_config_keeps_the_strategy(graph, load):
     assert answer(graph.put("", config)) == config
     del config["vertices"][0]["id_strategy"]
     assert "Keep its id_strategy at KEYS_AS_IDS" in refusal(graph.put("", config), 409)
+
+
+def test_spaces_around_an_edges_id_are_no_part_of_it(load):
+    files = {"e.csv": "id,src,dst\n7\xa0,1,2\n7,2,1\n"}
+    assert "7 is given to two edges" in load.fault(files)

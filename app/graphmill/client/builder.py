@@ -76,7 +76,7 @@ class GraphBuilder:
 
 
 def _checked(id: Any) -> Id:
-    if type(id) is int or isinstance(id, str) and id.strip(" \t") not in ("", "\\N"):
+    if type(id) is int or isinstance(id, str) and id.strip() not in ("", "\\N"):
         return id
     if hasattr(id, "__index__") and not isinstance(id, bool):
         return int(id)

@@ -43,7 +43,7 @@ class _Block:
         self, cells: Cells, layout: Layout, header: list[str] | None, strays: dict[int, str]
     ) -> None:
         self._cells = cells
-        self.padded = cells.quoted
+        self.padded = not cells.surely_ascii
         self.malformed: list[Faults] = []
         width = len(layout.names)
         misfits = (cells.counts < width) | (cells.extents > width)

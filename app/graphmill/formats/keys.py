@@ -11,6 +11,8 @@ from graphmill.formats.sources import Block
 from graphmill.formats.values import EXACT, TEXT, Spelling, read
 from graphmill.formats.writing import as_text, bytes_among
 
+# Keys that are pasted from a page or a sheet bring no-break, wide and zero-width spaces along.
+_PADDING = " \t\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 
 
@@ -19,9 +21,14 @@ def keys_in(block: Block, at: int, integers: bool) -> pa.Array:
     keys = block.column(at, integers)
     if keys.type == pa.float64():
         return pc.if_else(pc.is_nan(keys), None, keys)
-    if keys.type != TEXT or not block.padded:
+    return trimmed(keys) if block.padded else keys
+
+
+def trimmed(keys: pa.Array) -> pa.Array:
+    """With no spaces around them, and with null for each empty one."""
+    if keys.type != TEXT:
         return keys
-    keys = pc.ascii_trim(keys, " \t")
+    keys = pc.utf8_trim(keys, _PADDING)
     empty = pc.or_(pc.equal(keys, ""), pc.equal(keys, "\\N"))
     return pc.if_else(empty, None, keys) if pc.any(empty).as_py() else keys
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphmill.datatypes import IdStrategy
 from graphmill.errors import Conflict, Invalid, quoted
-from graphmill.formats.keys import integer_keys, string_keys
+from graphmill.formats.keys import integer_keys, string_keys, trimmed
 from graphmill.formats.writing import as_text
 from graphmill.graphs.identity import EDGE_ID, strategy_of
 from graphmill.imports.options import GraphImportOptions
@@ -68,7 +68,7 @@ def identify_edges(
 
 
 def _given(rows: Labelled) -> pa.Array:
-    ids = rows.values(rows.inferred(EDGE_ID, type_default=False))
+    ids = trimmed(rows.values(rows.inferred(EDGE_ID, type_default=False)))
     if ids.null_count:
         raise Invalid(
             f"{ids.null_count:,} of the edges of '{rows.label}' have no id. Give each one, or none."
