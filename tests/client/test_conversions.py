@@ -116,3 +116,14 @@ def test_captions_of_nodes_do_not_become_tables(handle):
         handle.load_networkx(network)
     handle.load_networkx(network, vertex_label="")
     assert handle.table("vertex").row(3)["label_"] == "Stop3"
+
+
+def test_an_end_that_equals_a_node_is_that_node(handle):
+    network = nx.DiGraph([(1, 2), (2.0, 1.0)])
+    handle.load_networkx(network)
+    assert set(handle.to_networkx(bare_keys=True).edges()) == {(1, 2), (2, 1)}
+
+
+def test_a_label_of_zero_is_not_taken_for_no_label(handle):
+    with pytest.raises(Invalid, match="A label is text, unlike 0"):
+        handle.load_networkx(nx.DiGraph([(1, 2, {"label": 0})]))

@@ -132,7 +132,7 @@ def _array(values: list[Any], name: str, label: str) -> "pa.Array":
     """Arrow would take True among numbers for 1, and cut a time among dates down to its day."""
     import pyarrow as pa
 
-    subject = f"Property {quoted(name)} of '{label}'"
+    subject = f"Property {quoted(name)}" + (f" of '{label}'" if label else "")
     types = set(map(type, values)) - {type(None)}
     kinds = {_kind(each) for each in types}
     if len(kinds) > 1:

@@ -23,13 +23,17 @@ def network_files(network: "nx.Graph", vertex_label: str | None, edge_label: str
         edge_label = _unless_captions(network.edges(data="label"), "edge_label")
     vertices, edges = Elements("~id"), Elements("~from", "~to")
     for node, attributes in network.nodes(data=True):
-        if not str(node).strip(" \t"):
+        if not str(node).strip():
             raise Invalid(f"The node {quoted(node)} is blank, so it cannot be an id. Rename it.")
         attributes = attributes.copy()
-        vertices.add(attributes.pop(vertex_label, None) or "", (node,), attributes)
+        label = attributes.pop(vertex_label, None)
+        vertices.add("" if label is None else label, (node,), attributes)
+    # An edge may spell its end 1.0 where the node is 1, which to NetworkX are the same.
+    nodes = dict(zip(network, network))
     for src, dst, attributes in network.edges(data=True):
         attributes = attributes.copy()
-        edges.add(attributes.pop(edge_label, None) or "", (src, dst), attributes)
+        label = attributes.pop(edge_label, None)
+        edges.add("" if label is None else label, (src, nodes[dst]), attributes)
     return vertices.files() | edges.files()
 
 
