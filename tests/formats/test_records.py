@@ -60,3 +60,11 @@ def test_arrow_is_read_whole_or_refused(load, write):
     assert load(file.getvalue(), name="").rows == [(1, 2, "12"), (2, 3, None)]
     with pytest.raises(Invalid, match="not a whole Arrow file"):
         load(file.getvalue()[:-8], name="")
+
+
+def test_a_long_arrow_batch_of_text_is_read_in_slices(load, monkeypatch):
+    monkeypatch.setattr("graphmill.formats.columnar._BLOCK_CELLS", 12)
+    rows = [(f"a{at}", f"b{at}", "x" * at or None) for at in range(10)]
+    sink = io.BytesIO()
+    pyarrow.feather.write_feather(pa.table(list(zip(*rows)), ["src", "dst", "note"]), sink)
+    assert load(sink.getvalue(), name="").rows == rows

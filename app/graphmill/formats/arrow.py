@@ -31,7 +31,7 @@ class ArrowFile(Columnar):
                 for start in range(0, whole.num_rows, rows):
                     part = whole.slice(start, rows)
                     lines = np.arange(done + 1, (done := done + part.num_rows) + 1)
-                    yield Batch({index: part.column(index) for index in columns}, lines, share)
+                    yield Batch({at: _rebased(part.column(at)) for at in columns}, lines, share)
             if not done:
                 yield Batch({at: pa.nulls(0, schema[at].type) for at in columns}, np.arange(0), 1)
 
@@ -56,3 +56,9 @@ class ArrowFile(Columnar):
                 f"{self.file.title} is not a whole Arrow file ({error}). Send it again, or name "
                 "its format with format=."
             ) from error
+
+
+def _rebased(values: pa.Array) -> pa.Array:
+    """To cast a slice of text, pyarrow 8 also fills in offsets for all the rows before it."""
+    is_text = values.type in (pa.string(), pa.binary())
+    return pa.concat_arrays([values]) if is_text and values.offset else values

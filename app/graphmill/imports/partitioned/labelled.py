@@ -1,7 +1,7 @@
 """The rows of one label, gathered from every file, and the types of their properties."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from graphmill.formats.inference import (
     read_exactly,
 )
 from graphmill.formats.values import TEXT, Spelling, convert, without_missing
-from graphmill.imports.partitioned.numbering import Rows, groups, taken
+from graphmill.imports.partitioned.numbering import groups, picked, taken
 from graphmill.imports.partitioned.reading import Part
 from graphmill.parallel import Array
 from graphmill.tables.layout import Column
@@ -58,13 +58,11 @@ class _Piece:
 class Labelled:
     """`ends` has the number of each row's id or, for edges, of both its ends' ids."""
 
-    def __init__(self, label: str, shares: Sequence[tuple[Part, Rows, list[Array]]]) -> None:
-        self.label = label
-        ends = zip(*([end[rows] for end in ends] for _, rows, ends in shares))
-        self.ends = [np.concatenate(end) if len(end) > 1 else end[0] for end in ends]
-        self._pieces = [_piece(part, rows) for part, rows, _ in shares]
+    def __init__(self, label: str, pieces: Sequence[_Piece], ends: Sequence[list[Array]]) -> None:
+        self.label, self._pieces = label, pieces
+        self.ends = [np.concatenate(end) if len(end) > 1 else end[0] for end in zip(*ends)]
         self.names = list(dict.fromkeys(name for each in self._pieces for name in each.columns))
-        self.directions = {part.directed for part, _, _ in shares}
+        self.directions = {piece.part.directed for piece in pieces}
 
     def __len__(self) -> int:
         return len(self.ends[0])
@@ -95,27 +93,29 @@ class Labelled:
 
 
 def by_label(
-    parts: Sequence[Part], numbers: Mapping[Part, list[Array]], known: Array
+    parts: Sequence[Part], numbers: dict[Part, list[Array]], known: Array
 ) -> dict[str, Labelled]:
-    """Leaves out the rows with an id that is not `known`."""
-    shares = defaultdict(list)
+    """Leaves out the rows with an id that is not `known`.
+
+    It takes the parts' columns and `numbers` away one at a time, so that no row is held twice.
+    """
+    pieces, own_ends = defaultdict(list), defaultdict(list)
     for part in parts:
-        owners, ends = part.owners, numbers[part]
+        owners, ends = part.owners, numbers.pop(part)
         if not known.all():
             owners = np.where(known[ends[0]] & known[ends[-1]], owners, len(part.labels))
-        for owner, rows in groups(owners):
-            if owner < len(part.labels):
-                shares[part.labels[owner]].append((part, rows, ends))
-    found = {label: Labelled(label, shares[label]) for label in sorted(shares)}
-    for part in parts:
-        part.columns.clear()
-    return found
-
-
-def _piece(part: Part, rows: Rows) -> _Piece:
-    columns = {name: taken(values, rows) for name, values in part.columns.items()}
-    filled = {name: values for name, values in columns.items() if values.null_count < len(values)}
-    return _Piece(part, len(part.owners if isinstance(rows, slice) else rows), filled)
+        shares = {part.labels[at]: rows for at, rows in groups(owners) if at < len(part.labels)}
+        for label, rows in shares.items():
+            own_ends[label].append([picked(end, rows) for end in ends])
+            pieces[label].append(_Piece(part, len(own_ends[label][-1][0]), {}))
+        del ends
+        for name in list(part.columns):
+            whole = pa.concat_arrays(part.columns.pop(name))
+            pa.default_memory_pool().release_unused()
+            for label, rows in shares.items():
+                if (values := taken(whole, rows)).null_count < len(values):
+                    pieces[label][-1].columns[name] = values
+    return {label: Labelled(label, pieces[label], own_ends.pop(label)) for label in sorted(pieces)}
 
 
 def _typed(piece: _Piece, column: Column) -> pa.Array:

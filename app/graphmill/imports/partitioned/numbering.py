@@ -7,10 +7,12 @@ import pyarrow as pa
 
 from graphmill.formats.values import TEXT
 from graphmill.formats.writing import as_text
-from graphmill.parallel import Array
+from graphmill.parallel import Array, kernel
+from graphmill.storage.building import take_values
 from graphmill.storage.encoding import encode_keys
+from graphmill.storage.sorting import gather
 
-# Some of the rows, in order. A slice is all of them, and saves a copy.
+# Some of the rows, in order, as uint32. A slice is all of them, and saves a copy.
 Rows = Array | slice
 
 
@@ -31,16 +33,34 @@ def repeated(numbers: Array) -> Array:
 
 def groups(codes: Array) -> Iterator[tuple[int, Rows]]:
     """Each value among some small numbers, and the rows that have it."""
-    counts = np.bincount(codes)
+    counts = np.zeros(int(codes.max(initial=0)) + 1, np.int64)
+    _count(codes, counts)
     present = np.flatnonzero(counts)
     if len(present) == 1:
         yield int(present[0]), slice(None)
     elif len(present):
-        # NumPy sorts numbers of up to 16 bits by radix.
-        ranks = (np.cumsum(counts > 0) - 1).astype(np.min_scalar_type(len(present)))
-        order = np.argsort(ranks[codes], kind="stable")
-        yield from zip(present.tolist(), np.split(order, np.cumsum(counts[present])[:-1]))
+        order, stops = np.empty(len(codes), np.uint32), np.cumsum(counts)
+        _deal(codes, stops - counts, order)
+        yield from zip(present.tolist(), np.split(order, stops[present[:-1]]))
 
 
 def taken(values: pa.Array, rows: Rows) -> pa.Array:
-    return values if isinstance(rows, slice) else values.take(rows)
+    return values if isinstance(rows, slice) else take_values(values, rows)
+
+
+def picked(numbers: Array, rows: Rows) -> Array:
+    return numbers if isinstance(rows, slice) else gather(numbers, rows)
+
+
+# NumPy's `bincount` and `argsort` would each take another eight bytes for every row.
+@kernel("u2[], i8[]!", "i4[], i8[]!")
+def _count(codes: Array, counts: Array) -> None:
+    for code in codes:
+        counts[code] += 1
+
+
+@kernel("u2[], i8[]!, u4[]!", "i4[], i8[]!, u4[]!")
+def _deal(codes: Array, cursors: Array, order: Array) -> None:
+    for row, code in enumerate(codes):
+        order[cursors[code]] = row
+        cursors[code] += 1

@@ -22,7 +22,10 @@ from graphmill.parallel import Array
 
 
 class Part:
-    """The rows of a batch. `ends` has their ids, and `owners` their places in `labels`."""
+    """The rows of a batch. `ends` has their ids, and `owners` their places in `labels`.
+
+    Each of `columns` is in the chunks in which it was read.
+    """
 
     def __init__(
         self, batch: Batch, default_label: str, rejected: Path, progress: Progress
@@ -43,7 +46,7 @@ class Part:
             for type in [ARROW_TYPES["string" if space else reader.key_types[at]]]
         ]
         self.columns = {
-            name: pa.concat_arrays([rows.column(name) for rows, _ in pieces])
+            name: [rows.column(name) for rows, _ in pieces]
             for name in (reader.properties if pieces else ())
             if name != LABEL
         }

@@ -12,7 +12,7 @@ from graphmill.graphs.identity import EDGE_ID
 from graphmill.imports.options import GraphImportOptions
 from graphmill.imports.partitioned.edge_ids import EdgeIds
 from graphmill.imports.partitioned.labelled import Labelled
-from graphmill.imports.partitioned.numbering import Rows, groups, taken
+from graphmill.imports.partitioned.numbering import Rows, groups, picked, taken
 from graphmill.imports.partitioned.stored import Stored
 from graphmill.imports.partitioned.vertices import Vertices
 from graphmill.inputs import Name
@@ -65,7 +65,8 @@ class Partitioner:
     def of_edges(self, rows: Labelled) -> Iterator[Partition]:
         vertices, layouts = self._vertices, self._stored.layouts
         count, model = len(vertices.labels), None
-        pairs = vertices.owners[rows.ends[0]] * count + vertices.owners[rows.ends[1]]
+        pairs = picked(vertices.owners * count, rows.ends[0])
+        pairs += picked(vertices.owners, rows.ends[1])
         for pair, among in groups(pairs):
             ends = tuple(vertices.end(vertices.labels[at]) for at in divmod(pair, count))
             name = self._edge_table(rows.label, ends)
@@ -86,7 +87,7 @@ class Partitioner:
     def segment(self, partition: Partition) -> Segment:
         """Built on each key's place within its label, which sorts as the key does."""
         layout, source, rows = partition.layout, partition.source, partition.rows
-        places = (pa.array(self._vertices.places[end[rows]]) for end in source.ends)
+        places = (pa.array(picked(self._vertices.places, picked(end, rows))) for end in source.ends)
         columns = dict(zip(layout.id_fields, places))
         columns |= {c.name: taken(self._property(source, c), rows) for c in layout.columns}
         chunked = {name: pa.chunked_array([columns.pop(name)]) for name in list(columns)}

@@ -41,6 +41,10 @@ class Vertices:
         self._spaces = {space for part in parts for space in part.batch.spaces if space}
         self._ids, numbers = number_ids([end for part in parts for end in part.ends])
         self.numbers = {part: [numbers.pop(0) for _ in part.ends] for part in parts}
+        for part in parts:
+            part.ends.clear()
+        # Arrow's allocator would keep that memory, of which NumPy can use none.
+        pa.default_memory_pool().release_unused()
         self.labels: list[str] = []
         self.owners = np.full(len(self._ids), _UNKNOWN, np.int32)
         self._list([part for part in parts if not part.holds_edges])
@@ -52,7 +56,6 @@ class Vertices:
         )
         self._find_unlisted()
         for part in parts:
-            part.ends.clear()
             self._reject_unplaced(part)
         self.first_generated = self._first_free() if self._generated else None
         self.places = np.zeros(len(self._ids), np.int64)
