@@ -34,7 +34,7 @@ class Columns:
 
 def assign_columns(source: Source, target: Target, options: ReadOptions) -> Columns:
     layout, headings = source.layout, headings_of(source.layout, target)
-    names = [name.strip() or f"column_{at + 1}" for at, name in enumerate(layout.names)]
+    names = layout.titles
     ends = find_ends(source, names, target, options)
     others = {
         at: heading.name

@@ -37,8 +37,8 @@ class HoldsVertices(Invalid):
 
 
 def headings_of(layout: Layout, target: Target) -> list[Heading]:
-    names = [name.strip() or f"column_{at + 1}" for at, name in enumerate(layout.names)]
-    return list(layout.headings) or [read_heading(name, target.properties or ()) for name in names]
+    declared = target.properties or ()
+    return list(layout.headings) or [read_heading(name, declared) for name in layout.titles]
 
 
 def names_the_ends(cells: Sequence[str], target: Target, options: ReadOptions) -> bool:

@@ -38,6 +38,11 @@ class Layout:
     continued_lines: Sequence[int] = ()
 
     @property
+    def titles(self) -> list[str]:
+        """The names, with `column_3` for a column that has none."""
+        return [name.strip() or f"column_{at + 1}" for at, name in enumerate(self.names)]
+
+    @property
     def typed(self) -> bool:
         """Whether the format has types of its own, so that its text is only ever text."""
         return self.format in ("parquet", "arrow", "jsonl")
