@@ -8,7 +8,7 @@ import pyarrow as pa
 from sqlmodel import Session
 
 from graphmill.catalog.database import Transaction
-from graphmill.catalog.lookup import find_table, tables_of
+from graphmill.catalog.lookup import TablesByName, find_table
 from graphmill.catalog.models import RunRecord
 from graphmill.errors import Invalid
 from graphmill.formats.opening import open_documents
@@ -19,7 +19,7 @@ from graphmill.formats.scratch import Scratch
 from graphmill.graphs.compacting import segment_mb
 from graphmill.graphs.identity import refuse_shared_keys
 from graphmill.imports.archives import files_in
-from graphmill.imports.declaring import NewRows, publish_rows
+from graphmill.imports.declaring import NewRows, Publisher
 from graphmill.imports.options import ImportOptions, find_target
 from graphmill.imports.partitioned.loading import (
     GraphLoaded,
@@ -164,14 +164,14 @@ def _layout(order: Order, reader: RowReader) -> Layout:
 
 
 def publish_import(store: Store, transaction: Transaction, run: RunRecord, loaded: Loaded) -> None:
+    tables = TablesByName(transaction, run.graph_id)
     if loaded.layout.shape == "vertices":
-        tables = tables_of(transaction, run.graph_id)
         parts = (
             part for name in loaded.segments for part in store.segment(name).keys.parts.values()
         )
         for part in parts:
             refuse_shared_keys(store, transaction, tables, run.table, part.array)
-    publish_rows(store, transaction, run, run.table, loaded)
+    Publisher(store, transaction, run, tables).publish(run.table, loaded)
     run.summary = loaded.summary
 
 

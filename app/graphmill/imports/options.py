@@ -57,6 +57,7 @@ class ImportOptions(UploadOptions):
 class GraphImportOptions(UploadOptions):
     """For files whose rows have labels. An id option that is left out follows the tables."""
 
+    dry_run: bool = Field(False, description="Read and check everything, but store nothing.")
     vertex_label: str | None = Field(
         None, description="The column of vertices' labels, or empty for none; by default `label`."
     )

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from graphmill.formats.scratch import Scratch
 from graphmill.graphs.config import MAX_TABLES
 from graphmill.graphs.identity import EDGE_ID, strategy_of
 from graphmill.imports.archives import files_in
-from graphmill.imports.declaring import NewRows, imply_vertices, publish_rows
+from graphmill.imports.declaring import NewRows, Publisher
 from graphmill.imports.options import DEFAULT_LABEL, GraphImportOptions
 from graphmill.imports.partitioned.edge_ids import identify_edges
 from graphmill.imports.partitioned.files import sort_files
@@ -54,6 +55,11 @@ class GraphLoaded:
     implied: list[Layout]
     tables: dict[str, NewRows]
     summary: dict[str, Any]
+    dry_run: bool
+
+
+class _Rehearsed(Exception):
+    """Undoes what a dry run has published."""
 
 
 def plan_graph_import(store: Store, transaction: Transaction, run: RunRecord) -> GraphOrder:
@@ -98,10 +104,10 @@ def load_graph(order: GraphOrder, attempt: Attempt) -> GraphLoaded:
         attempt.stage("index", progress)
         segment = partitioner.segment(each)
         attempt.stage("write", progress)
-        stored_as = [attempt.add_segment(segment)]
+        stored_as = [] if options.dry_run else [attempt.add_segment(segment)]
         tables[each.name] = NewRows(each.layout, each.declares, append, stored_as)
         sizes[each.name] = len(segment)
-    summary = {
+    summary: dict[str, Any] = {
         "rows_loaded": sum(len(rows) for side in (listed, edges) for rows in side.values()),
         "tables": sizes,
         "id_strategies": {each.name: strategy_of(each.layout) for each in partitions},
@@ -109,17 +115,26 @@ def load_graph(order: GraphOrder, attempt: Attempt) -> GraphLoaded:
         "first_edge_id": edge_ids.first_generated,
         **_report(parts, partitions).dict(),
     }
+    if options.dry_run:
+        note = f"This was a dry run, which stored nothing. Usable rows: {summary['rows_loaded']:,}."
+        summary |= {"rows_loaded": 0, "tables": {}, "planned_tables": sizes}
+        summary["notes"].append(note)
     implied = [partitioner.vertex_layout(label) for label in vertices.keys if label not in listed]
-    return GraphLoaded(implied, tables, summary)
+    return GraphLoaded(implied, tables, summary, options.dry_run)
 
 
 def publish_graph(
     store: Store, transaction: Transaction, run: RunRecord, loaded: GraphLoaded
 ) -> None:
-    for layout in loaded.implied:
-        imply_vertices(transaction, run.graph_id, layout)
-    for name, rows in sorted(loaded.tables.items(), key=lambda item: len(item[1].layout.ends)):
-        publish_rows(store, transaction, run, name, rows)
+    """A dry run declares its tables too, since only the catalog can refuse their names."""
+    with suppress(_Rehearsed), transaction.undoable():
+        publisher = Publisher(store, transaction, run, tables_of(transaction, run.graph_id))
+        for layout in loaded.implied:
+            publisher.imply_vertices(layout)
+        for name, rows in sorted(loaded.tables.items(), key=lambda item: len(item[1].layout.ends)):
+            publisher.publish(name, rows)
+        if loaded.dry_run:
+            raise _Rehearsed
     run.summary = loaded.summary
 
 
