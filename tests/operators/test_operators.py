@@ -241,3 +241,10 @@ def test_two_labels_are_one_graph():
 def test_a_fault_names_its_step_and_cause(world, fields, message):
     with pytest.raises(Invalid, match=message):
         world.run(fields)
+
+
+def test_a_vertex_in_several_listed_tables_keeps_the_columns_of_each():
+    tables = table("user", layout("user", city="string", age="int64"), [(1, "a", 30), (2, "b", 40)])
+    tables |= table("later", layout("user", age="int64", rank="double"), [(2, 41, 0.5), (3, 9, 1)])
+    made = transform(tables, step("map_vertices", vertices=["user", "later"], columns=["*"]))
+    assert rows(made["out"]) == [(1, "a", 30, None), (2, "b", 41, 0.5), (3, None, 9, 1)]

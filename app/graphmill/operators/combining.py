@@ -1,6 +1,6 @@
 """Frames made from the rows of others: several as one, with more vertices, or with edges turned."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,10 @@ from graphmill.tables.layout import Column, Layout
 
 
 def combined(frames: Mapping[str, Frame]) -> Frame:
-    """The rows of tables of one shape. Columns go by name, and are null where a table has none."""
+    """The rows of tables of one shape. Columns go by name, and are null where a table has none.
+
+    A vertex takes each column from the last table that has both.
+    """
     parts = list(frames.values())
     if len(parts) == 1:
         return parts[0]
@@ -33,7 +36,19 @@ def combined(frames: Mapping[str, Frame]) -> Frame:
                 )
     own = tuple(column for _, column in columns.values())
     layout = Layout(shape=parts[0].layout.shape, columns=own, directed=directed)
+    if layout.shape == "edges":
+        return _stacked(layout, parts)
+    ids = places(np.logical_or.reduce([part.members() for part in parts]))
 
+    def filled(column: Column) -> pa.Array:
+        holders = [part for part in parts if column.name in part.layout.fields]
+        alone = _stacked(Layout(shape="vertices", columns=(column,)), holders)
+        return aligned(alone, ids).column(column.name)
+
+    return Frame(layout, parts[0].keys, ids, {each.name: partial(filled, each) for each in own})
+
+
+def _stacked(layout: Layout, parts: Sequence[Frame]) -> Frame:
     def joined(column: Column) -> pa.Array:
         kind = type_in_frame(column)
         return pa.concat_arrays(
