@@ -48,7 +48,8 @@ _COSTS = {
     **dict.fromkeys(["map_triplets", "triplets"], _Cost(10, 8, both_ways=True)),
     **dict.fromkeys(["in_degrees", "out_degrees"], _Cost(0, 10, both_ways=True)),
     **dict.fromkeys(["degrees", "from_edges", "map_vertices"], _Cost(0, 16)),
-    **dict.fromkeys(["join_vertices", "inner_join_vertices", "outer_join_vertices"], _Cost(0, 22)),
+    **dict.fromkeys(["inner_join_vertices", "outer_join_vertices"], _Cost(0, 22)),
+    "join_vertices": _Cost(0, 32),
     **dict.fromkeys(
         ["collect_neighbors", "collect_edges"], _Cost(6, 16, moves=True, both_ways=True)
     ),
