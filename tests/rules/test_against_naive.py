@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.rules.reasoning import facts, rows_of, run
+from tests.rules.reasoning import derive, facts, rows_of, run, table
 
 TESTS = {"<": operator.lt, "!=": operator.ne, "=": operator.eq, ">=": operator.ge}
 AGGREGATES = {"mmin": min, "mmax": max, "msum": sum}
@@ -102,3 +102,23 @@ def test_a_random_program_gives_what_naive_evaluation_does(seed):
     frames, _ = run(text + "".join(f'@output("{name}").' for name in widths))
     found = {name: rows_of(frame) for name, frame in frames.items()}
     assert found == {name: sorted(known[name]) for name in widths}, text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_recursion_with_one_fact_or_many_for_a_vertex_gives_what_a_search_does(seed):
+    rng = random.Random(seed)
+    edges = [(rng.randrange(300), rng.randrange(300)) for _ in range(600)]
+    start = edges[0][0]
+    reached = {(start, 0)}
+    for hops in range(1, 13):
+        reached |= {(y, hops) for x, y in edges if (x, hops - 1) in reached}
+    program = f"""@bind("e") e(X, Y). at("v#{start}", 0).
+    at(Y, N + 1) :- at(X, N), e(X, Y), N >= 0, N < 12.
+    at(null, N) :- at(_, N), N < 2.
+    at(X, -1) :- at(X, N), M = N + 1, at(X, M).
+    out(N, X) :- at(X, N)."""
+    expected = {(hops, f"v#{x}") for x, hops in reached}
+    expected |= {(-1, f"v#{x}") for x, hops in reached if (x, hops + 1) in reached}
+    expected |= {(hops, None) for hops, _ in expected if hops < 2}
+    found = derive(program, {"e": table(["v", "v"], edges)})
+    assert len(found) == len(expected) and set(found) == expected

@@ -76,7 +76,10 @@ class Evaluation:
 
     def _fixed_point(self, clauses: Sequence[Clause]) -> None:
         heads, merges = dict.fromkeys(each.head.predicate for each in clauses), self.program.merges
-        growing = {name: Relation.empty(self._spans(name), name in merges) for name in heads}
+        recurs = any(atom.predicate in heads for each in clauses for atom in each.atoms)
+        growing = {
+            name: Relation.empty(self._spans(name), name in merges, recurs) for name in heads
+        }
         self.facts |= growing
         once, again, start = Assembly(self.values), Assembly(self.values), clauses[0].head.at
         for clause in clauses:

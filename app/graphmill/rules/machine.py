@@ -22,7 +22,6 @@ from graphmill.rules.relations import (
     MULTIPLIER,
     NEW,
     OLD,
-    SLOTS,
     SUCCESSORS,
     TAGS,
     catch_up,
@@ -93,7 +92,7 @@ def _look_up(step: Any, size: int, limit: int, state: Any) -> bool:
         return False
     hash_rows(index, keys, 0, size, state)
     for i in range(size):
-        cursors[i] = holder(words_at(index[SLOTS])[find_slot(index, keys, 0, i, size, state)])
+        cursors[i] = holder(words_at(find_slot(index, keys, 0, i, size, state))[0])
     for key in range(1, 1 if step[OPTION] else keys[0] + 1):
         column = words_at(keys[key])
         for i in range(size):
@@ -185,17 +184,13 @@ def _insert(step: Any, size: int, state: Any) -> int:
     facts, index, keys = words_at(step[FACTS]), words_at(step[INDEX]), words_at(step[KEYS])
     if facts[COUNT] + size > facts[CAPACITY] or not has_room(index, size):
         return NEEDS_ROOM
-    columns, inputs, slots = (
-        words_at(facts[COLUMNS]),
-        words_at(step[INPUTS]),
-        words_at(index[SLOTS]),
-    )
+    columns, inputs = words_at(facts[COLUMNS]), words_at(step[INPUTS])
     merges, before = step[MODE] != DISTINCT, facts[COUNT]
     offered, stored = words_at(inputs[1 + step[VALUE]]), words_at(columns[1 + step[VALUE]])
     hash_rows(index, keys, 0, size, state)
     for i in range(size):
         slot = find_slot(index, keys, 0, i, size, state)
-        row, merged = holder(slots[slot]), offered[i]
+        row, merged = holder(words_at(slot)[0]), offered[i]
         if merges and merged < 0 and step[OPTION] & NOT_NEGATIVE:
             return NEGATIVE
         if row >= 0:

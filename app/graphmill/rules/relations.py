@@ -19,8 +19,8 @@ from graphmill.rules.values import NULL
 
 # The words of a relation's block. COLUMNS is a list of addresses.
 COUNT, CAPACITY, OLD, NEW, COLUMNS, SUCCESSORS = range(6)
-# The words of an index's block. It covers the first DONE rows, which have USED distinct keys.
-KEYS, SLOTS, SHIFT, SPAN, DONE, USED, EARLIER = range(7)
+# The words of an index's block. It covers the first DONE rows, whose keys fill USED of its SLOTS.
+KEYS, SLOTS, SHIFT, SPAN, FIRSTS, FIRSTS_SPAN, DONE, USED, EARLIER = range(9)
 # The words of a block of working space, each but the last the address of a column.
 TAGS, PLACES, MULTIPLIER = range(3)
 
@@ -29,12 +29,17 @@ class Relation:
     """It starts with distinct rows, which it never writes to. One that `merges` replaces rows.
 
     A column has a span if all its words but null are below that, as vertices are; else 0.
+    One that `recurs` may get its rows one at a time.
     """
 
     def __init__(
-        self, columns: Sequence[Array], spans: Sequence[int], merges: bool = False
+        self,
+        columns: Sequence[Array],
+        spans: Sequence[int],
+        merges: bool = False,
+        recurs: bool = False,
     ) -> None:
-        self.spans = spans
+        self.spans, self._recurs = spans, recurs
         self._columns, self.block = list(columns), np.zeros(SUCCESSORS + 1, np.int64)
         self._successors = np.zeros(len(columns[0]), np.int64) if merges else None
         self._indexes: dict[tuple[int, ...], Index] = {}
@@ -42,8 +47,8 @@ class Relation:
         self._point()
 
     @classmethod
-    def empty(cls, spans: Sequence[int], merges: bool = False) -> "Relation":
-        return cls([np.empty(0, np.int64)] * len(spans), spans, merges)
+    def empty(cls, spans: Sequence[int], merges: bool = False, recurs: bool = False) -> "Relation":
+        return cls([np.empty(0, np.int64)] * len(spans), spans, merges, recurs)
 
     def __len__(self) -> int:
         return int(self.block[COUNT])
@@ -60,7 +65,7 @@ class Relation:
     def index(self, keys: tuple[int, ...]) -> "Index":
         """It takes in rows only when it is used."""
         if keys not in self._indexes:
-            span = self.spans[keys[0]] if len(keys) == 1 else 0
+            span = self.spans[keys[0]] if len(keys) == 1 or (keys and self._recurs) else 0
             self._indexes[keys] = Index(self.block, keys, span, len(keys) < len(self._columns))
             self._indexes[keys].point(self._columns)
         return self._indexes[keys]
@@ -89,14 +94,18 @@ class Relation:
 class Index:
     """A slot has a key's latest row. Where keys repeat, each row has the one before it, or -1.
 
-    With a `span`, a key is the number of its slot. Two more slots are for null and for the rest.
+    With a `span`, a lone key is the number of its slot. Two more slots are for null and the rest.
+    Of longer keys, the first to start with each vertex has that vertex's slot in `FIRSTS`, and only
+    the others are hashed. A deep recursion cannot prefetch, and would wait for memory every round.
     """
 
     def __init__(self, relation: Array, keys: tuple[int, ...], span: int, repeats: bool) -> None:
-        self._relation, self._keys, self._slots = relation, keys, Slots(span + 2)
+        whole, part = (span, 0) if len(keys) == 1 else (0, span)
+        self._relation, self._keys, self._slots = relation, keys, Slots(whole + 2)
+        self._firsts = np.zeros(part, np.int64)
         self._earlier = np.empty(0, np.int64) if repeats else None
         self.block = np.zeros(EARLIER + 1, np.int64)
-        self.block[SPAN] = span
+        self.block[[SPAN, FIRSTS, FIRSTS_SPAN]] = whole, address(self._firsts), part
         self.make_room(0)
 
     def make_room(self, keys: int) -> None:
@@ -151,30 +160,40 @@ def hash_rows(index: Any, keys: Any, start: int, size: int, work: Any) -> None:
 
 @kernel()
 def find_slot(index: Any, keys: Any, start: int, i: int, size: int, work: Any) -> int:
-    """After `hash_rows`, the slot that has the key of row `start + i`, or else is free for it."""
-    slots, stored, places = words_at(index[SLOTS]), words_at(index[KEYS]), words_at(work[PLACES])
+    """After `hash_rows`, the address of the slot with row `start + i`'s key, or free for it."""
+    slots, places = words_at(index[SLOTS]), words_at(work[PLACES])
     prefetch(numba.carray(slots, 1), numba.carray(places, size), np.uint64(i))
     tag, slot = words_at(work[TAGS])[i], places[i]
-    while slots[slot] and not index[SPAN]:
-        row = holder(slots[slot])
-        if slots[slot] == entry(tag, row):
-            same = True
-            for key in range(1, keys[0] + 1):
-                same &= words_at(stored[key])[row] == words_at(keys[key])[start + i]
-            if same:
-                break
+    vertex = words_at(keys[1])[start + i] if index[FIRSTS_SPAN] else -1
+    if 0 <= vertex < index[FIRSTS_SPAN]:
+        if _fits(words_at(index[FIRSTS])[vertex], tag, index, keys, start + i):
+            return index[FIRSTS] + 8 * vertex  # type: ignore[no-any-return]
+    while not (index[SPAN] or _fits(slots[slot], tag, index, keys, start + i)):
         slot = (slot + 1) & ((1 << (32 - index[SHIFT])) - 1)
-    return slot  # type: ignore[no-any-return]
+    return index[SLOTS] + 8 * slot  # type: ignore[no-any-return]
+
+
+@kernel()
+def _fits(held: int, tag: int, index: Any, keys: Any, at: int) -> bool:
+    """Whether a slot that holds this is free, or has the key of the row `at`."""
+    row = holder(held)
+    if held == 0 or held != entry(tag, row):
+        return held == 0
+    stored, same = words_at(index[KEYS]), True
+    for key in range(1, keys[0] + 1):
+        same &= words_at(stored[key])[row] == words_at(keys[key])[at]
+    return same
 
 
 @kernel()
 def enter(index: Any, slot: int, tag: int) -> None:
-    """Put the next row that the index lacks in its slot."""
-    slots, row = words_at(index[SLOTS]), index[DONE]
+    """Put the next row that the index lacks in the slot at this address."""
+    held, row = words_at(slot), index[DONE]
     if index[EARLIER]:
-        words_at(index[EARLIER])[row] = holder(slots[slot])
-    index[USED] += slots[slot] == 0
-    slots[slot], index[DONE] = entry(tag, row), row + 1
+        words_at(index[EARLIER])[row] = holder(held[0])
+    hashed = slot < index[FIRSTS] or slot >= index[FIRSTS] + 8 * index[FIRSTS_SPAN]
+    index[USED] += hashed and held[0] == 0
+    held[0], index[DONE] = entry(tag, row), row + 1
 
 
 @kernel()
