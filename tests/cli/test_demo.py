@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import signal
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -82,3 +83,25 @@ def test_a_bad_setting_is_one_message(tmp_path):
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ended.returncode == 1 and ended.stderr.startswith("Error: port:")
     assert len(ended.stderr.splitlines()) == 1
+
+
+def test_a_command_waits_for_a_server_that_was_launched_just_before_it(tmp_path):
+    (tmp_path / "edges.csv").write_text("src,dst\n1,2\n2,3\n")
+    options = {"cwd": tmp_path, "env": ENVIRONMENT, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*GRAPHMILL, "serve", "--port", "0"], **options) as server:
+        try:
+            eventually((tmp_path / "graphmill-data").exists)
+            ended = subprocess.run([*GRAPHMILL, "import", "edges.csv"], **options)
+        finally:
+            server.terminate()
+    assert ended.stdout.startswith("Loaded 2 rows into table edges")
+
+
+def test_a_command_does_not_wait_for_a_server_that_failed_to_start(tmp_path):
+    options = {"cwd": tmp_path, "env": ENVIRONMENT, "capture_output": True, "text": True}
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        failed = subprocess.run([*GRAPHMILL, "serve", "--port", port], **options)
+    assert "Cannot listen" in failed.stderr
+    ended = subprocess.run([*GRAPHMILL, "status"], timeout=START_SECONDS, **options)
+    assert ended.returncode == 1 and ended.stderr.startswith("Error: No server is running")

@@ -16,7 +16,7 @@ from typer import Option
 from graphmill.cli import shell
 from graphmill.cli.display import counted, note, say, show_rows
 from graphmill.cli.runs import duration
-from graphmill.cli.serving import settings_from
+from graphmill.cli.serving import settings_from, start_service
 from graphmill.locations import ADMIN_KEY_FILE
 
 if TYPE_CHECKING:
@@ -63,8 +63,6 @@ def demo(
     settings = settings_from(data_dir=data_dir, port=port)
     # The environment may name a real catalog and key, which are not the demo's to use.
     settings = settings.copy(update={"database_url": None, "admin_key": None})
-    note("Starting Graphmill. The first start compiles its kernels, which takes a minute or so.")
-    from graphmill.cli.service import run_service
     from graphmill.client import Client, Unreachable
 
     context = click.get_current_context()
@@ -84,7 +82,7 @@ def demo(
     def begin(url: str) -> None:
         threading.Thread(target=present, args=(url,), daemon=True).start()
 
-    run_service(settings, begin)
+    start_service(settings, begin)
     if failures:
         note(f"The demo could not be set up. To start it afresh, delete {data_dir}.")
         raise failures[0]

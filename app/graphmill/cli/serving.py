@@ -1,12 +1,15 @@
 """`graphmill serve`."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
 from typer import Option
 
 from graphmill.cli import shell
-from graphmill.cli.display import say
+from graphmill.cli.display import note, say
+from graphmill.cli.starting import starting
 from graphmill.errors import Invalid
 
 if TYPE_CHECKING:
@@ -36,9 +39,22 @@ def serve(
 ) -> None:
     """Run the API, the console, the scheduler and a worker."""
     settings = settings_from(data_dir=data_dir, host=host, port=port)
-    from graphmill.cli.service import run_service
 
     def announce(url: str) -> None:
         shell.answer({"url": url}, lambda _: say(f"Graphmill is serving at {url}"))
 
-    run_service(settings, announce)
+    start_service(settings, announce)
+
+
+def start_service(settings: "Settings", on_ready: Callable[[str], None]) -> None:
+    """Serves until it is stopped. Importing the service is the slow part of starting it."""
+    if sys.stderr.isatty():
+        note("Starting Graphmill. The first start takes a minute or so, to compile its kernels.")
+    with starting(settings.data_dir) as started:
+        from graphmill.cli.service import run_service
+
+        def ready(url: str) -> None:
+            started()
+            on_ready(url)
+
+        run_service(settings, ready)

@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from graphmill.cli.display import note, printable
+from graphmill.cli.starting import await_start
 from graphmill.errors import GraphmillError, Invalid, NotFound, choices, quoted
 
 if TYPE_CHECKING:
@@ -107,9 +108,15 @@ def client() -> "Client":
         # httpx 0.23 imports a command line of its own where rich is installed, in a third of the
         # time that it takes to start. This makes it do without.
         sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-        from graphmill.client import Client
+        from graphmill.client import Client, Unreachable
+        from graphmill.client.discovery import data_folder
 
-        found = Client(context.meta["url"], data_dir=context.meta["data_dir"])
+        url, data_dir = context.meta["url"], context.meta["data_dir"]
+        try:
+            found = Client(url, data_dir=data_dir)
+        except Unreachable:
+            await_start(data_folder(data_dir))
+            found = Client(url, data_dir=data_dir)
         context.meta["client"] = context.with_resource(found)
     connected: "Client" = context.meta["client"]
     return connected

@@ -26,7 +26,7 @@ def find_server(url: str | None, key: str | None, data_dir: str | Path | None) -
         url, key = url or os.getenv("GRAPHMILL_URL"), key or os.getenv("GRAPHMILL_KEY")
     if url and key:
         return Address(_checked_url(url), _checked_key(key))
-    folder = Path(data_dir or os.getenv("GRAPHMILL_DATA_DIR") or DEFAULT_DATA_DIR)
+    folder = data_folder(data_dir)
     own_url = _read(folder / URL_FILE)
     if not (url := url or own_url):
         raise Unreachable(
@@ -40,6 +40,10 @@ def find_server(url: str | None, key: str | None, data_dir: str | Path | None) -
     if not key:
         raise Unauthorized(f"There is no key for {url}. Set GRAPHMILL_KEY to one.")
     return Address(url, _checked_key(key))
+
+
+def data_folder(data_dir: str | Path | None) -> Path:
+    return Path(data_dir or os.getenv("GRAPHMILL_DATA_DIR") or DEFAULT_DATA_DIR)
 
 
 def _read(path: Path) -> str | None:
