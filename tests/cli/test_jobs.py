@@ -28,6 +28,26 @@ def test_each_quick_run_is_defined_by_its_own_options_alone(cli, graph):
     assert "schedule" in cli.error("run", "sssp", "--source", "7")
 
 
+def test_a_null_weight_takes_the_default_that_is_given(cli, graph):
+    graph.load("knows", "src,dst,cost\nc,d,\n", mode="append")
+    options = ["--source", "007", "-w", "cost"]
+    assert "default_weight" in cli.error("run", "sssp", *options)
+    cli("run", "sssp", *options, "--default-weight", 10)
+    assert graph.row("sssp", "d")["distance"] == 17
+    job = cli.json("job", "update", "quick_sssp", "--default-weight", "")
+    assert job["edge_sets"][0]["default_weight"] is None
+
+
+def test_a_limit_is_shown_in_the_units_that_set_it(cli, graph):
+    graph.define("parts", "wcc", ["knows"], limits={"memory_mb": 512})
+    assert "memory_limit  512.0 MB" in cli("job", "estimate", "parts")
+
+
+def test_an_explanation_gives_the_path_in_the_order_that_it_is_walked(cli):
+    cli("run", "wcc")
+    assert cli("explain", "wcc", "c", "007").splitlines()[1] == "vertex#c - vertex#7 - vertex#007"
+
+
 def test_parameters_take_the_types_that_the_catalogue_gives(cli):
     options = "-p maxIteration=7 -p dangling=redistribute -p sourceIds=vertex#7,vertex#c".split()
     used = cli.json("run", "pagerank", *options)["definition"]["parameters"]

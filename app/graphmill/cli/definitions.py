@@ -16,6 +16,7 @@ EDGES = Option(
     None, "--edges", "-e", metavar="A,B", help="Needed if there are several edge tables."
 )
 WEIGHT = Option(None, "--weight", "-w", metavar="PROPERTY", help="The edges' weight.")
+DEFAULT_WEIGHT = Option(None, metavar="NUMBER", help="Stands in for a null weight.")
 FILTER = Option(None, metavar="EXPRESSION", help="Use only the edges that pass.")
 DIRECTION = Option(None, metavar="natural|reverse|undirected", help="How edges are followed.")
 PARAMETERS = Option(
@@ -32,6 +33,7 @@ class TaskOptions:
 
     edges: list[str] | None
     weight: str | None
+    default_weight: str | None
     filter: str | None
     direction: str | None
     parameters: list[str] | None
@@ -64,6 +66,8 @@ class TaskOptions:
             kept = {entry.get("label"): entry for entry in sets}
             sets = [kept.get(label, {"label": label}) for label in labels]
         changes = changed(weight=self.weight, filter=self.filter, direction=self.direction)
+        if (text := self.default_weight) is not None:
+            changes["default_weight"] = shell.parse_json(text, "--default-weight") if text else None
         return [entry | changes for entry in sets or [{"label": _only_edge_table(graph)}]]
 
 

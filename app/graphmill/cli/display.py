@@ -7,7 +7,7 @@ from typing import Any
 import click
 from rich.cells import cell_len
 
-_UNITS = ("bytes", "kB", "MB", "GB", "TB")
+_UNITS = ("bytes", "KB", "MB", "GB", "TB")
 
 
 def printable(text: str) -> str:
@@ -32,8 +32,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def in_bytes(size: float) -> str:
-    power = min((len(str(int(size))) - 1) // 3, len(_UNITS) - 1)
-    return f"{size / 1000**power:.{1 if power else 0}f} {_UNITS[power]}"
+    """A GB is 1,024 MB, as in the settings and the console."""
+    power = sum(size >= 1024**each for each in range(1, len(_UNITS)))
+    return f"{size / 1024**power:.{1 if power else 0}f} {_UNITS[power]}"
 
 
 def when(time: str | None) -> str | None:

@@ -159,5 +159,8 @@ def _show_entity(found: "Entity") -> None:
 def _show_path(found: "Explanation") -> None:
     say(found["message"])
     if edges := found["edges"]:
+        # Each edge is listed as it is stored, which may be against the way that the path goes.
+        say(" - ".join(found["vertices"]))
+        say()
         weighted = any(edge["weight"] is not None for edge in edges)
         show_table(edges, ("src", "label", "dst", *(["weight"] if weighted else [])))

@@ -27,6 +27,7 @@ def save(
     algorithm: Optional[str] = Argument(None, help="See `graphmill algorithms`."),
     edges: Optional[list[str]] = definitions.EDGES,
     weight: Optional[str] = definitions.WEIGHT,
+    default_weight: Optional[str] = definitions.DEFAULT_WEIGHT,
     filter: Optional[str] = definitions.FILTER,
     direction: Optional[str] = definitions.DIRECTION,
     parameters: Optional[list[str]] = definitions.PARAMETERS,
@@ -58,7 +59,9 @@ def save(
     definition = _with_kind(definition, algorithm, steps, program)
     if not definition:
         raise Invalid("Name an algorithm after the job, or give --steps, --program or --file.")
-    options = TaskOptions(edges, weight, filter, direction, parameters, source, include, engine)
+    options = TaskOptions(
+        edges, weight, default_weight, filter, direction, parameters, source, include, engine
+    )
     kind = definition.get("kind", "algorithm")
     if kind != "algorithm" and any([*astuple(options), vertex_filter, result]):
         raise Invalid(f"A {kind} job takes no option but its schedule, --after and --publish-if.")

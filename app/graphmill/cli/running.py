@@ -22,6 +22,7 @@ def run(
     name: str = Argument(..., help="A saved job, or an algorithm."),
     edges: Optional[list[str]] = definitions.EDGES,
     weight: Optional[str] = definitions.WEIGHT,
+    default_weight: Optional[str] = definitions.DEFAULT_WEIGHT,
     filter: Optional[str] = definitions.FILTER,
     direction: Optional[str] = definitions.DIRECTION,
     parameters: Optional[list[str]] = definitions.PARAMETERS,
@@ -36,7 +37,9 @@ def run(
     result is the table NAME.
     """
     graph = shell.graph()
-    options = TaskOptions(edges, weight, filter, direction, parameters, source, include, engine)
+    options = TaskOptions(
+        edges, weight, default_weight, filter, direction, parameters, source, include, engine
+    )
     started = _job_for(graph, name, options).start()
     if not wait:
         return shell.answer(started.info(), show_started)
