@@ -23,6 +23,12 @@ def test_a_job_runs_and_its_result_is_read(client, chain):
     assert list(job.runs()) == list(client.runs(graph=chain.name, job="rank")) == [run]
 
 
+def test_one_edge_set_needs_no_list(chain):
+    job = chain.create_job("rank", "pagerank", {"label": "knows", "direction": "reverse"})
+    job.run()
+    assert job.result().top(1)[0]["id"] == "vertex#a"
+
+
 def test_update_keeps_the_rest_and_replace_does_not(chain):
     job = chain.create_job("rank", "pagerank", "knows", schedule={"daily_at": "02:30"})
     assert job.update(parameters={"maxIteration": 5})["schedule"]["daily_at"] == "02:30"

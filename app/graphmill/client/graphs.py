@@ -157,7 +157,7 @@ class Graph(Loadable):
         self,
         name: str,
         algorithm: str | None = None,
-        edge_sets: str | Sequence[str | Json] | None = None,
+        edge_sets: str | Json | Sequence[str | Json] | None = None,
         *,
         replace: bool = False,
         **fields: Any,
@@ -166,7 +166,7 @@ class Graph(Loadable):
 
         With `replace`, a job of that name takes the new definition and keeps its history.
         """
-        edge_sets = [edge_sets] if isinstance(edge_sets, str) else edge_sets
+        edge_sets = [edge_sets] if isinstance(edge_sets, (str, dict)) else edge_sets
         job, definition = self.job(name), given(algorithm=algorithm, edge_sets=edge_sets) | fields
         if replace and self._has(job):
             job.replace(**definition)
