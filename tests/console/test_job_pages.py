@@ -142,3 +142,12 @@ def test_a_job_is_saved_and_run_by_keyboard_alone(tab, friends):
     press("Run")
     press("Start run")
     tab.sees("Succeeded", "h1")
+
+
+def test_a_job_that_follows_an_import_reads_that_table_and_not_the_largest(tab, friends):
+    run = friends.load("likes", "src,dst\n1,2\n", source="user", target="user")
+    tab.open(f"/runs/{run['id']}")
+    tab.go("New job")
+    tab.go("Save job")
+    edge_sets = answer(friends.get("/jobs/pagerank"))["edge_sets"]
+    assert [each["label"] for each in edge_sets] == ["likes"]

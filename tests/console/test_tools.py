@@ -99,3 +99,20 @@ def test_a_group_and_a_path_are_drawn_and_sized_by_a_result(tab, friends):
     tab.fill("Path to", "9")
     tab.go("Draw")
     tab.sees("No path leads from user#1 to user#9")
+
+
+def test_a_held_back_result_is_drawn_and_explained_as_it_is(tab, friends):
+    friends.define("cc", "wcc", ["knows"], publish_if="components > 1")
+    friends.run("cc")
+    friends.write(edges=[{"label": "knows", "src": 4, "dst": 8}])
+    version = friends.attempt("cc")["version"]
+    tab.open(f"{friends.path}/tables/cc_result?version={version}")
+    tab.go("user#1")
+    tab.go("Draw this group")
+    tab.sees("A group of 6")
+    tab.sees(f"cc_result, version {version}", "#chosen")
+    assert tab.fact("component_size") == 6
+
+    tab.fill("Path to", "9")
+    tab.go("Draw")
+    tab.sees("user#1 reaches user#9 in 3 hops.")

@@ -63,8 +63,9 @@ function edgeSets(tables, saved) {
   const stored = tables.filter((table) => table.id_fields.includes("src"));
   const offered = [...wholeLabels(stored), ...stored];
   const [largest] = offered.filter(({ job }) => !job).sort((a, b) => b.row_count - a.row_count);
-  const chosen = saved ?? [{ label: largest.name }];
   const named = (label) => offered.find(({ name }) => name === label);
+  const imported = named(new URLSearchParams(location.search).get("edges"));
+  const chosen = saved ?? [{ label: (imported ?? largest).name }];
   const isOnlyPart = ({ name }) => offered.some(({ parts }) => parts?.join() === name);
   const unused = offered.filter(
     (table) => !isOnlyPart(table) && !chosen.some(({ label }) => label === table.name),

@@ -15,7 +15,15 @@ const [tables, jobs] = await Promise.all(
   ["tables", "jobs"].map((part) => list(["graphs", graph, part])),
 );
 const tableSteps = (name, ...rest) => ["graphs", graph, "tables", name, ...rest];
-const described = tables.filter((table) => table.id_fields[0] === "id" && table.row_count > 0);
+// The result that the address names may be read at a version that is not served.
+const versionOf = (name) =>
+  asked.version && name === asked.result ? { version: asked.version } : {};
+const described = tables.filter(
+  ({ name, id_fields, row_count }) =>
+    id_fields[0] === "id" && (row_count > 0 || versionOf(name).version),
+);
+const readFrom = (name, route, query) =>
+  api(tableSteps(name, route), { ...query, ...versionOf(name) });
 const results = described.filter((table) => table.job);
 const result = results.find((table) => table.name === asked.result);
 // Only an algorithm's job has edge sets, and so paths to explain.
@@ -68,7 +76,7 @@ async function load({ ids = [...vertices.keys()], ...wanted }) {
     .filter(({ id }) => !vertices.has(id))
     .map((each) => ({ ...each, rows: new Map() }));
   const describe = async ({ name }) => {
-    const { data } = await call("POST", api(tableSteps(name, "lookup")), {
+    const { data } = await call("POST", readFrom(name, "lookup"), {
       ids: added.map(({ id }) => id),
     });
     data.forEach((row, at) => row && added[at].rows.set(name, row));
@@ -123,7 +131,12 @@ function showChosen() {
     .filter((table) => rows.has(table.name) && table.columns.length)
     .map(({ name, columns }) =>
       section(
-        h("a", { href: page(tableSteps(name), { id }) }, name),
+        h(
+          "a",
+          { href: page(tableSteps(name), { id, ...versionOf(name) }) },
+          name,
+          versionOf(name).version && `, version ${asked.version}`,
+        ),
         facts(
           columns.map((column) => [column.name, shown(rows.get(name)[column.name], column.name)]),
         ),
@@ -144,7 +157,7 @@ function showChosen() {
 /** A small group is drawn whole, with what links it; a large one from its first member outwards. */
 async function startAtGroup(id) {
   const query = { match: `${groupColumn(result).name}:${id}`, limit: GROUP };
-  const { data, next_cursor } = await call("GET", api(tableSteps(result.name, "rows"), query));
+  const { data, next_cursor } = await call("GET", readFrom(result.name, "rows", query));
   if (!data.length) throw new Error(`${result.name} has no group ${id}.`);
   const members = data.map((row) => row.id);
   story = next_cursor
@@ -160,7 +173,7 @@ async function startAtGroup(id) {
 async function startAtPath(source, target) {
   if (!result)
     throw new Error("A path is traced over the edges that a job's run saw. Run a job first.");
-  const found = await call("GET", api(tableSteps(result.name, "explanation"), { source, target }));
+  const found = await call("GET", readFrom(result.name, "explanation", { source, target }));
   if (!found.found) throw new Error(found.message);
   const ids = found.vertices.slice(0, GROUP);
   const weight = found.edges[0]?.weight == null ? "" : ` Its weight is ${found.distance}.`;
@@ -207,6 +220,10 @@ function fillControls() {
     offer(seenBy, target.value && explainable.length > 0);
   };
   target.oninput();
+  form.addEventListener("formdata", ({ formData }) => {
+    const { version } = versionOf(formData.get("result"));
+    if (version) formData.set("version", version);
+  });
   const numeric = [...measures].filter(([, measure]) => measure.isNumeric).map(([name]) => name);
   const own = numeric.find((name) => name.startsWith(`${result?.name}.`));
   const group = groupColumn(result) && `${result.name}.${groupColumn(result).name}`;
