@@ -26,7 +26,9 @@ def play(server):
     def table(name, program, script, result):
         for _ in range(2):
             command = [program, EXAMPLES / name / script]
-            printed = subprocess.check_output(command, env=environment | {"PATH": path}, text=True)
+            printed = subprocess.check_output(
+                command, env=environment | {"PATH": path}, stderr=subprocess.STDOUT, text=True
+            )
             assert f"```text\n{printed}```" in (EXAMPLES / name / "README.md").read_text()
         with Client(server.url, ADMIN_KEY) as client:
             return client.graph(f"{name.replace('-', '_')}_example").table(result).to_pandas()

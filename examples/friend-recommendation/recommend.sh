@@ -8,7 +8,10 @@ GRAPH=/graphs/$NAME
 
 api() { path=$1; shift; curl -sSf -H "Authorization: Bearer $KEY" "$URL$path" "$@"; }
 post() { api "$1" -H "Content-Type: application/json" -d "$2"; }
-succeeded() { grep -q '"status":"succeeded"'; }
+succeeded() {
+    run=$(cat)
+    case $run in *'"status":"succeeded"'*) ;; *) echo "The run failed: $run" >&2; return 1 ;; esac
+}
 recommend() { api "$GRAPH/tables/suggestions/export?format=csv&match=src:$1&order=-score"; }
 
 api $GRAPH -X DELETE 2> /dev/null || true

@@ -16,4 +16,4 @@ graphmill query 'V("kettle-1;kettle-3;kettle-17;kettle-40").hasLabel("popularity
     .order().by("score",Order.decr).fields("score")'
 
 echo "The best kettles of all:"
-graphmill rows popularity_result --filter "id LIKE 'page#kettle-%'" --order -score --limit 3
+graphmill top popularity_result --filter "id LIKE 'page#kettle-%'" --limit 3
