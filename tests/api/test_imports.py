@@ -124,6 +124,14 @@ def test_bad_options_are_refused_before_a_run(graph, table, options, status, cau
     assert cause in refusal(graph.upload(table, "src,dst\n1,2\n", **options), status)
 
 
+@pytest.mark.parametrize("path", ["/tables/v/imports", "/tables/v/imports/preview", "/imports"])
+def test_a_form_is_not_read_as_its_file(graph, api, path):
+    graph.configure()
+    sent = api.post(graph.path + path, files={"file": ("v.csv", b"id\na\nb\n")})
+    assert "The body is a form" in refusal(sent, 422)
+    assert answer(graph.get("/tables"))["data"] == []
+
+
 def test_a_repeated_idempotency_key_gives_the_first_run(graph):
     def send(content):
         path, headers = f"{graph.path}/tables/knows/imports?wait=60", {"Idempotency-Key": "day-1"}

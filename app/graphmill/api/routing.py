@@ -49,6 +49,11 @@ class _StrictRoute(APIRoute):
             # FastAPI reads the body before it runs dependencies; a stranger's is never read.
             await _authenticate(request)
             _check_parameters(request, repeatable)
+            if request.headers.get("content-type", "").lower().startswith("multipart/"):
+                raise Invalid(
+                    "The body is a form, whose wrapping would be read as data. Send the file "
+                    "itself: with curl, --data-binary @FILE."
+                )
             return await handle(await _with_json(request) if self.body_field else request)
 
         return handle_strictly

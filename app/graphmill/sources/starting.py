@@ -166,7 +166,9 @@ def _day_at(
     """In the zone of the source's schedule, or else of a job that reads its table, or else UTC."""
 
     def owners() -> Iterator[SourceRecord | JobRecord]:
-        yield from (source, job) if job else (source,)
+        yield source
+        if job:
+            yield job
         jobs = jobs_of(session, source.graph_id).values()
         yield from (each for each in jobs if source.table in each.uses)
 

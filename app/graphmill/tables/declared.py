@@ -1,17 +1,19 @@
 """The layouts of all a graph's tables, which a query needs again after every write."""
 
 from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from graphmill.catalog.models import TableRecord
 from graphmill.tables.layout import Layout
 
+_tables: Any = TableRecord.__table__.c  # type: ignore[attr-defined]
 _TEXTS = (
-    select(TableRecord.name, sa.cast(TableRecord.layout, sa.Text))
-    .where(TableRecord.graph_id == sa.bindparam("graph"))
-    .order_by(TableRecord.id)
+    sa.select(_tables.name, _tables.layout.cast(sa.Text))
+    .where(_tables.graph_id == sa.bindparam("graph"))
+    .order_by(_tables.id)
 )
 
 
