@@ -70,7 +70,7 @@ class Tally:
         labels = {part.label: part for part in parts}.values()
         self._vertices = sum(map(len, labels))
         self._id_width = sum(map(_id_bytes, labels)) / max(1, self._vertices)
-        self._widths = {
+        self._widths: dict[str, float] = {
             name: values.nbytes / len(values)
             for segment in sorted(segments, key=len)
             for name, values in segment.columns.items()
@@ -128,7 +128,7 @@ class Tally:
         names = [given] if isinstance(given, str) else given
         return [table for name in names for table in edge_tables_of(name, self._layouts)]
 
-    def _own(self, step: Step, edges: int) -> int:
+    def _own(self, step: Step, edges: int) -> float:
         """Working space that depends on what the step asks for."""
         if isinstance(step, Pregel):
             sends = step.send_to_source, step.send_to_destination
