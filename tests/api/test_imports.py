@@ -1,6 +1,7 @@
 import io
 import tarfile
 import zipfile
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -130,6 +131,14 @@ def test_a_form_is_not_read_as_its_file(graph, api, path):
     sent = api.post(graph.path + path, files={"file": ("v.csv", b"id\na\nb\n")})
     assert "The body is a form" in refusal(sent, 422)
     assert answer(graph.get("/tables"))["data"] == []
+
+
+def test_a_file_that_curl_has_run_into_one_line_is_refused(graph, api):
+    graph.configure()
+    url, as_curl = f"{graph.path}/tables/e/imports?wait=60", "application/x-www-form-urlencoded"
+    send = partial(api.post, url, headers={"Content-Type": as_curl})
+    assert "no line break" in refusal(send(content=b"1,23,4"), 422)
+    assert answer(send(content=b"1,2\n3,4"))["summary"]["rows_loaded"] == 2
 
 
 def test_a_repeated_idempotency_key_gives_the_first_run(graph):

@@ -40,6 +40,13 @@ def test_the_manuals_commands_run(cli):
     assert "--mode append" in cli.error("graph", "import", "edges.csv")
 
 
+def test_a_dry_run_lists_the_tables_and_makes_none(cli):
+    Path("nodes.csv").write_text("id,label\n1,Person\n2,Person\n3,Company\n")
+    shown = cli("graph", "import", "nodes.csv", "--dry-run")
+    assert "would load 2 tables" in shown and re.search(r"Person +2", shown)
+    assert cli.json("table", "list") == []
+
+
 def test_the_manuals_programs_print_what_it_says(cli, monkeypatch, capsys):
     for name, value in cli.environment.items():
         monkeypatch.setenv(name, value)

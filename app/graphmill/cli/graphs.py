@@ -83,6 +83,7 @@ def import_graph(
     read: Optional[list[str]] = Option(
         None, metavar="NAME=VALUE", help="An option for reading files, such as encoding=cp1252."
     ),
+    dry_run: Optional[bool] = Option(None, "--dry-run", help="Check it all, but store no rows."),
     wait: bool = Option(True, help="Wait until the tables are served."),
 ) -> None:
     """Load files whose rows have labels: a table for each label, all together or none.
@@ -148,13 +149,15 @@ def delete_table(
 
 def _show_import(run: "RunInfo") -> None:
     report = run["summary"]
-    say(
-        f"Loaded {counted(report['rows_loaded'], 'row')} into "
-        f"{counted(len(report['tables']), 'table')} of graph {run['graph']} in {duration(run)}."
-    )
+    tables = report.get("planned_tables", report["tables"])
+    place = f"{counted(len(tables), 'table')} of graph {run['graph']}"
+    if "planned_tables" in report:
+        say(f"An import would load {place}.")
+    else:
+        say(f"Loaded {counted(report['rows_loaded'], 'row')} into {place} in {duration(run)}.")
     show_table(
         {"table": name, "rows": rows, "ids": report["id_strategies"].get(name)}
-        for name, rows in report["tables"].items()
+        for name, rows in tables.items()
     )
     show_reading(run, {})
 

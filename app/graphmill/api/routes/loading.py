@@ -1,10 +1,13 @@
 """Putting data in: imports of files, and small writes."""
 
+import re
+
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from graphmill.api.routing import FILE_BODY, Json, from_query, get_store, new_router, writer
 from graphmill.api.waiting import STARTED, WAIT, answer_started
+from graphmill.errors import Invalid
 from graphmill.graphs.writes import Writes, Written, apply_writes
 from graphmill.imports.options import GraphImportOptions, ImportOptions, UploadOptions
 from graphmill.imports.uploads import Upload
@@ -19,6 +22,8 @@ _IDEMPOTENCY_KEY = Header(
 )
 _SIZE = Query(0, ge=0, description="The file's size in bytes.")
 _SPOOL_BYTES = 4 << 20
+_CURL_TYPE = "application/x-www-form-urlencoded"
+_LINE_BREAK_OR_BINARY = re.compile(rb"[\n\r\0]")
 
 
 @router.post(
@@ -108,11 +113,18 @@ async def _receive(
     )
     try:
         chunks, held = [], 0
+        flattened = request.headers.get("content-type") == _CURL_TYPE
         async for chunk in request.stream():
             chunks.append(chunk)
+            flattened = flattened and not _LINE_BREAK_OR_BINARY.search(chunk)
             if (held := held + len(chunk)) >= _SPOOL_BYTES:
                 await run_in_threadpool(upload.write, chunks)
                 chunks, held = [], 0
+        if flattened and promised:
+            raise Invalid(
+                "The body has no line break, as when curl's -d has dropped them. Send the file "
+                "with --data-binary @FILE or, if it is one line, with Content-Type: text/plain."
+            )
         await run_in_threadpool(upload.write, chunks)
         id = await run_in_threadpool(upload.finish)
     finally:
