@@ -22,7 +22,7 @@ from graphmill.tables.snapshot import Snapshot
 
 _FIXED_BYTES = 16 << 20
 # A word for each value, twice while it is sorted, and an index.
-_BYTES_PER_VALUE, _BYTES_PER_ROW, _BYTES_PER_FILE_BYTE = 16, 24, 6
+_BYTES_PER_VALUE, _BYTES_PER_ROW, _BYTES_PER_FILE_BYTE = 12, 20, 6
 
 
 class RulesJob(Bounds, JobDefinition):
