@@ -1,6 +1,6 @@
 import pytest
 
-from graphmill.algorithms.explanations import MAX_HOPS_SHOWN, explain
+from graphmill.algorithms.explanations import MAX_HOPS_SHOWN, Explainer
 from graphmill.algorithms.tasks import Task
 from tests.algorithms.graphs import NOW, layout, links, source, table
 
@@ -14,6 +14,10 @@ PHONES = table(
 MERGING = Task(
     algorithm="wcc", edge_sets=[{"label": "e", "filter": "verified"}], parameters={"maxDegree": 3}
 )
+
+
+def explain(task, tables, now, source, target):
+    return Explainer(task, tables, now).explain(source, target)
 
 
 def test_merged_accounts_are_explained_by_the_phone_that_they_share():

@@ -6,48 +6,69 @@ from contextlib import suppress
 
 import pytest
 
+from graphmill.kernel_cache import compile_all
 from tests.driving import START_SECONDS, Graph, Server, answer, eventually
 from tests.processes import run_processes
 from tests.worker.ranking import random_edges
 
 # The target of the first edge.
 SOURCE = {"sourceIdLabel": "vertex", "sourceIdValue": "140919"}
+FEW_ROUNDS = {"maxIteration": 3}
+UNDIRECTED = {"direction": "undirected"}
 JOBS = [
-    ("sssp", "networkit", None, SOURCE),
-    ("sssp", "networkit", "w", SOURCE),
-    ("wcc", "networkit", None, {}),
+    ("sparse", "sssp", "networkit", {}, SOURCE),
+    ("sparse", "sssp", "networkit", {"weight": "w"}, SOURCE),
+    ("sparse", "wcc", "networkit", {}, {}),
     *(
-        ("pagerank", engine, weight, {"maxIteration": 3})
+        ("sparse", "pagerank", engine, {"weight": weight}, FEW_ROUNDS)
         for engine in ("networkit", "native")
         for weight in (None, "w")
     ),
-    ("scc", "networkit", None, {}),
-    ("k_core", "networkit", None, {}),
-    ("triangle_count", "native", None, {}),
-    ("katz", "native", None, {"alpha": 0.01}),
-    ("betweenness", "native", None, {"sample": 4}),
+    ("sparse", "scc", "networkit", {}, {}),
+    ("sparse", "k_core", "networkit", {}, {}),
+    ("sparse", "triangle_count", "native", {}, {}),
+    ("sparse", "katz", "native", {}, {"alpha": 0.01}),
+    ("sparse", "betweenness", "native", {}, {"sample": 4}),
+    ("sparse", "landmark_distances", "native", {}, {"landmarks": ["vertex#140919"]}),
+    ("dense", "label_propagation", "native", {}, FEW_ROUNDS),
+    ("dense", "label_propagation", "native", UNDIRECTED, FEW_ROUNDS),
+    ("dense", "pagerank", "native", UNDIRECTED, FEW_ROUNDS),
+    ("dense", "k_core", "networkit", UNDIRECTED, {}),
 ]
+FACTOR = 1.5
 
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("measured"), run_slots=1) as server:
+    # A run that had to compile would count the compiler's memory as its own.
+    compile_all()
+    with Server(tmp_path_factory.mktemp("measured"), run_slots=1, threads=2) as server:
         graph = Graph(server.api, "g")
-        graph.load("knows", random_edges(2_000_000, 1_000_000), filename="knows.parquet")
+        graph.load("sparse", random_edges(2_000_000, 1_000_000), filename="edges.parquet")
+        graph.load("dense", random_edges(4_000_000, 400_000), filename="edges.parquet")
         yield server, graph
 
 
-@pytest.mark.parametrize("algorithm, engine, weight, parameters", JOBS)
-def test_an_estimate_is_within_a_factor_of_one_and_a_half(
-    measured, algorithm, engine, weight, parameters
-):
-    server, graph = measured
-    name, edges = f"{algorithm}_{engine}_{weight}", [{"label": "knows", "weight": weight}]
+def peak_in_a_new_process(server, graph, job):
+    """A process that has worked before holds free memory, which would hide part of the peak."""
+    used = set(eventually(lambda: run_processes(server), START_SECONDS))
+    for pid in used:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    eventually(lambda: set(run_processes(server)) - used, START_SECONDS)
+    return graph.run(job)["usage"]["peak_memory_bytes"]
+
+
+@pytest.mark.parametrize(
+    "job", JOBS, ids=lambda job: "-".join([*job[:3], *map(str, job[3].values())])
+)
+def test_an_estimate_is_within_a_factor_of_one_and_a_half(measured, job):
+    (server, graph), (table, algorithm, engine, edge_set, parameters) = measured, job
+    name, edges = f"job_{JOBS.index(job)}", [{"label": table, **edge_set}]
     graph.define(name, algorithm, edges, engine=engine, parameters=parameters)
     estimate = answer(graph.get(f"/jobs/{name}/estimate"))["memory_bytes"]
-    # A process that has worked before holds free memory, which would hide part of the peak.
-    (used,) = eventually(lambda: run_processes(server), START_SECONDS)
-    with suppress(ProcessLookupError):
-        os.kill(used, signal.SIGKILL)
-    eventually(lambda: set(run_processes(server)) - {used})
-    assert 1 / 1.5 <= estimate / graph.run(name)["usage"]["peak_memory_bytes"] <= 1.5
+    # Memory is sampled, so on a busy machine a run can read low, though never high.
+    peaks = []
+    while len(peaks) < 5 and max(peaks, default=0) < estimate / FACTOR:
+        peaks.append(peak_in_a_new_process(server, graph, name))
+    assert 1 / FACTOR <= estimate / max(peaks) <= FACTOR

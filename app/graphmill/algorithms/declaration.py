@@ -86,11 +86,20 @@ class Context:
 
 @dataclass(frozen=True)
 class Size:
-    """What a memory estimate goes by. An undirected edge is two arcs."""
+    """What a memory estimate goes by. An undirected edge is two arcs.
+
+    `as_stored` means that the arcs are one segment's own lists, which are mapped and not copied.
+    """
 
     vertices: int
     arcs: int
     weighted: bool
+    undirected_edges: int = 0
+    as_stored: bool = False
+
+    @property
+    def edges(self) -> int:
+        return self.arcs - self.undirected_edges
 
 
 @dataclass(frozen=True)

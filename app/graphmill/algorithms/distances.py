@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from graphmill.algorithms.declaration import Size
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Invalid
-from graphmill.parallel import Array
+from graphmill.parallel import Array, thread_count
 from graphmill.projection.graph import Projection
 from graphmill.projection.scope import Scope
 from graphmill.storage.adjacency import Adjacency
@@ -19,6 +20,12 @@ FAR = float(INT64_MAX)
 def distance_column(scope: Scope, unreachable: bool = False) -> Column:
     type = "int64" if scope.whole_weights else "double"
     return Column(name="distance", type=type, unreachable=unreachable)
+
+
+def networkit_search_bytes(size: Size) -> int:
+    """What NetworKit takes for a search on each thread that keeps every vertex's predecessors."""
+    per_vertex, per_arc = (130, 29) if size.weighted else (40, 18)
+    return (per_vertex + 110 * thread_count()) * size.vertices + per_arc * size.arcs
 
 
 def check_distances(graph: Projection, distances: Array, vertices: Array) -> None:

@@ -12,7 +12,7 @@ from graphmill.projection.scope import Scope
 from graphmill.storage.keys import LabelKeys
 from graphmill.tables.snapshot import Snapshot
 
-_FIXED_BYTES = 8 << 20
+_FIXED_BYTES = 4 << 20
 
 
 class Estimate(BaseModel):
@@ -36,14 +36,17 @@ def estimate(
                 holders.setdefault(label, []).append(keys)
     vertices = sum(map(_distinct, holders.values()))
     edges = sum(table.row_count for table in read)
-    arcs = sum(
-        table.row_count * (2 if each.direction == "undirected" else 1)
+    undirected = sum(
+        table.row_count
         for each, table in zip(scope.edge_sets, read)
+        if each.direction == "undirected"
     )
     if engine == SPARK:
         memory = worker_bytes(scope, read, vertices)
     else:
-        memory = algorithm.memory(parameters, Size(vertices, arcs, scope.weighted), engine)
+        as_stored = not undirected and sum(len(table.segments) for table in read) == 1
+        size = Size(vertices, edges + undirected, scope.weighted, undirected, as_stored)
+        memory = algorithm.memory(parameters, size, engine)
         memory += _FIXED_BYTES + _projection_bytes(scope, read, holders, vertices)
     memory += BYTES_PER_MEMBER * vertices if wants_stable_ids(parameters) else 0
     return Estimate(vertices=vertices, edges=edges, memory_bytes=memory)

@@ -150,11 +150,5 @@ class Explainer:
         )
 
 
-def explain(
-    task: Task, tables: Mapping[str, Snapshot], now: datetime, source_id: str, target_id: str
-) -> Explanation:
-    return Explainer(task, tables, now).explain(source_id, target_id)
-
-
 def _none(reason: Reason, message: str) -> Explanation:
     return Explanation(found=False, reason=reason, message=message)

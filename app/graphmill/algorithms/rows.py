@@ -16,8 +16,9 @@ from graphmill.olap import Graph
 from graphmill.parallel import Array, thread_count
 from graphmill.projection.graph import Projection
 
-# What a row takes at the peak, from when it is found until it is sorted and indexed.
-BYTES_PER_ROW = 56
+# What a row takes while it is sorted and indexed: one of only ids, and one with a ranked number.
+BYTES_PER_PAIR, BYTES_PER_ROW = 30, 56
+_BYTES_PER_FOUND_ROW = 16
 _MOST_ROWS = 2_000_000_000
 
 
@@ -54,10 +55,12 @@ def check_row_bound(rows: int, remedy: str) -> int:
     return rows
 
 
-def pair_memory(parameters: RowParameters, size: Size, engine: str) -> int:
+def pair_memory(parameters: RowParameters, size: Size, bytes_per_row: int) -> int:
+    """The search's space is free again by the time that the rows are sorted."""
     rows = min(parameters.max_rows, size.vertices**2)
     scratch = Search.BYTES_PER_VERTEX * thread_count() * size.vertices
-    return BYTES_PER_ROW * rows + scratch + (42 if size.weighted else 14) * size.arcs
+    lists = (42 if size.weighted else 14) * size.arcs
+    return max(bytes_per_row * rows, _BYTES_PER_FOUND_ROW * rows + scratch + lists)
 
 
 def searchable(graph: Projection) -> Graph:

@@ -25,7 +25,7 @@ from graphmill.tables.lineage import ENTITY_ID, NO_ENTITY, Lineage
 from graphmill.tables.snapshot import Snapshot
 
 # About what matching two runs holds at its peak.
-BYTES_PER_MEMBER = 64
+BYTES_PER_MEMBER = 40
 
 
 class GroupParameters(Parameters):

@@ -8,7 +8,13 @@ from dataclasses import replace
 from graphmill.algorithms.declaration import Answer, Context, by_least_weight
 from graphmill.algorithms.distances import distance_column, typed_distances
 from graphmill.algorithms.library import transitive_closure
-from graphmill.algorithms.rows import RowParameters, RowSummary, connected_pairs
+from graphmill.algorithms.rows import (
+    BYTES_PER_ROW,
+    RowParameters,
+    RowSummary,
+    connected_pairs,
+    pair_memory,
+)
 from graphmill.projection.graph import Projection
 
 
@@ -26,6 +32,7 @@ ALGORITHM = replace(
     "that it reaches. A vertex on a cycle has a row to itself, with its shortest cycle's length.",
     takes_weights=True,
     columns=lambda parameters, scope: [distance_column(scope)],
+    memory=lambda parameters, size, engine: pair_memory(parameters, size, BYTES_PER_ROW),
     run=_run,
     route=by_least_weight,
 )

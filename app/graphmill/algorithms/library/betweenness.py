@@ -20,7 +20,7 @@ from graphmill.algorithms.declaration import (
     Size,
     by_least_weight,
 )
-from graphmill.algorithms.distances import check_lengths
+from graphmill.algorithms.distances import check_lengths, networkit_search_bytes
 from graphmill.algorithms.scores import ScoreSummary, score_column, scored
 from graphmill.engines import networkit
 from graphmill.engines.searching import Search, from_each, searches
@@ -46,9 +46,10 @@ class BetweennessParameters(Parameters):
 
 
 def _memory(parameters: BetweennessParameters, size: Size, engine: str) -> int:
-    per_thread = (Search.BYTES_PER_VERTEX + 24) * size.vertices + size.arcs
-    lists = 28 * size.vertices + (32 if size.weighted else 6) * size.arcs
-    return (lists + thread_count() * per_thread) * (1 if engine == NATIVE else 3)
+    if engine == NETWORKIT:
+        return networkit_search_bytes(size)
+    lists = 20 * size.vertices + (28 if size.weighted else 6) * size.arcs
+    return lists + thread_count() * (36 * size.vertices + size.arcs)
 
 
 def _run(

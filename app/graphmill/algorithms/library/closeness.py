@@ -36,8 +36,13 @@ class ClosenessParameters(Parameters):
 
 
 def _memory(parameters: Parameters, size: Size, engine: str) -> int:
-    native = (64 + 60 * thread_count()) * size.vertices + (32 if size.weighted else 10) * size.arcs
-    return native if engine == NATIVE else 2 * native
+    if size.weighted:
+        per_vertex, per_arc = (8 if engine == NATIVE else 150) + 26 * thread_count(), 32
+    elif engine == NATIVE:
+        per_vertex, per_arc = 20 + 44 * thread_count(), 3 if size.as_stored else 6
+    else:
+        per_vertex, per_arc = 90 + 14 * thread_count(), 11
+    return per_vertex * size.vertices + per_arc * size.arcs
 
 
 def nearness(graph: Projection, context: Context) -> Nearness:

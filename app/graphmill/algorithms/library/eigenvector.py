@@ -29,7 +29,7 @@ class PowerParameters(Parameters):
 
 
 def _memory(parameters: PowerParameters, size: Size, engine: str) -> int:
-    return 40 * size.vertices + (40 if size.weighted else 8) * size.arcs
+    return 46 * size.vertices + (38 if size.weighted else 9) * size.arcs
 
 
 def _run(graph: Projection, parameters: PowerParameters, engine: str, context: Context) -> Answer:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from graphmill.algorithms.declaration import NETWORKIT, Answer, Context, Parameters
+from graphmill.algorithms.declaration import NETWORKIT, Answer, Context, Parameters, Size
+from graphmill.algorithms.distances import networkit_search_bytes
 from graphmill.algorithms.library import closeness
 from graphmill.algorithms.scores import scored
 from graphmill.projection.graph import Projection
@@ -11,6 +12,12 @@ from graphmill.projection.graph import Projection
 
 def _harmonic(centrality: Any, loaded: Any) -> Any:
     return centrality.HarmonicCloseness(loaded, normalized=False)
+
+
+def _memory(parameters: Parameters, size: Size, engine: str) -> int:
+    if engine == NETWORKIT:
+        return networkit_search_bytes(size)
+    return closeness.ALGORITHM.memory(closeness.ClosenessParameters(), size, engine)
 
 
 def _run(graph: Projection, parameters: Parameters, engine: str, context: Context) -> Answer:
@@ -26,5 +33,6 @@ ALGORITHM = replace(
     description="The sum of one over the distance to a vertex from each other that reaches it. "
     "Weights are lengths.",
     parameters=Parameters,
+    memory=_memory,
     run=_run,
 )

@@ -45,7 +45,7 @@ ALGORITHM = Algorithm(
     engines=(NETWORKIT,),
     takes_weights=False,
     columns=lambda parameters, scope: [Column(name="core", type="int64", indexed=True)],
-    memory=lambda parameters, size, engine: 112 * size.vertices + 22 * size.arcs,
+    memory=lambda parameters, size, engine: 108 * size.vertices + 20 * size.edges,
     run=_run,
     route=ignoring_direction,
 )

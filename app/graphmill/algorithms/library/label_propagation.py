@@ -4,7 +4,14 @@ import numpy as np
 from pydantic import Field
 
 from graphmill import olap
-from graphmill.algorithms.declaration import NATIVE, Algorithm, Answer, Context, ignoring_direction
+from graphmill.algorithms.declaration import (
+    NATIVE,
+    Algorithm,
+    Answer,
+    Context,
+    Size,
+    ignoring_direction,
+)
 from graphmill.algorithms.groups import CommunitySummary, community_column, count_communities
 from graphmill.algorithms.stable_ids import GroupParameters
 from graphmill.engines.simple import is_undirected
@@ -21,6 +28,10 @@ class LabelParameters(GroupParameters):
 class Summary(CommunitySummary):
     rounds: int = Field(0, description="The rounds that were run.")
     converged: bool = Field(True, description="Whether the last round changed no label.")
+
+
+def _memory(parameters: LabelParameters, size: Size, engine: str) -> int:
+    return (18 + 4 * thread_count()) * size.vertices + (0 if size.as_stored else 14 * size.edges)
 
 
 def _run(graph: Projection, parameters: LabelParameters, engine: str, context: Context) -> Answer:
@@ -79,7 +90,7 @@ ALGORITHM = Algorithm(
     engines=(NATIVE,),
     takes_weights=False,
     columns=community_column,
-    memory=lambda _, size, engine: (16 + 8 * thread_count()) * size.vertices + 4 * size.arcs,
+    memory=_memory,
     run=_run,
     route=ignoring_direction,
 )

@@ -32,10 +32,10 @@ class LandmarkParameters(Parameters):
 
 
 def _memory(parameters: LandmarkParameters, size: Size, engine: str) -> int:
-    per_vertex = (
-        BYTES_PER_ROW * len(parameters.landmarks) + Search.BYTES_PER_VERTEX * thread_count()
-    )
-    return per_vertex * size.vertices + (24 if size.weighted else 4) * size.arcs
+    count = len(parameters.landmarks)
+    per_vertex = BYTES_PER_ROW * count + Search.BYTES_PER_VERTEX * min(count, thread_count())
+    per_arc = (11 if size.weighted else 0) + (0 if size.as_stored else 5)
+    return per_vertex * size.vertices + per_arc * size.arcs
 
 
 def _run(

@@ -212,7 +212,7 @@ ALGORITHM = Algorithm(
     engines=(NATIVE,),
     takes_weights=True,
     columns=community_column,
-    memory=lambda _, size, engine: 120 * size.vertices + (76 if size.weighted else 52) * size.arcs,
+    memory=lambda _, size, engine: 120 * size.vertices + (72 if size.weighted else 50) * size.edges,
     run=_run,
     route=ignoring_direction,
 )

@@ -73,10 +73,10 @@ class Summary(BaseModel):
 
 def _memory(parameters: RankParameters, size: Size, engine: str) -> int:
     if engine == NATIVE:
-        return 36 * size.vertices + (26 if size.weighted else 1) * size.arcs
-    return (200 if size.weighted else 150) * size.vertices + (
-        44 if size.weighted else 20
-    ) * size.arcs
+        per_vertex, per_arc = 32, (26 if size.weighted else 2) + (0 if size.as_stored else 5)
+    else:
+        per_vertex, per_arc = (260, 46) if size.weighted else (150, 20)
+    return per_vertex * size.vertices + per_arc * size.arcs
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from graphmill import olap
 from graphmill.algorithms.declaration import Answer, Context, Size
 from graphmill.algorithms.library import transitive_closure
 from graphmill.algorithms.rows import (
+    BYTES_PER_PAIR,
     RowParameters,
     RowSummary,
     connected_pairs,
@@ -32,6 +33,7 @@ from graphmill.tables.layout import Column
 
 # The ids in all of the lists may be this many times `maxRows`.
 _IDS_PER_ROW = 10
+_BYTES_PER_PATH = 280
 _VISITED = Column.of("visited", pa.large_list(pa.large_string()))
 
 
@@ -78,7 +80,7 @@ def _columns(parameters: PathParameters, scope: Scope) -> list[Column]:
 
 
 def _memory(parameters: PathParameters, size: Size, engine: str) -> int:
-    return pair_memory(parameters, size, engine) * (6 if parameters.visited else 1)
+    return pair_memory(parameters, size, _BYTES_PER_PATH if parameters.visited else BYTES_PER_PAIR)
 
 
 def _run(graph: Projection, parameters: PathParameters, engine: str, context: Context) -> Answer:

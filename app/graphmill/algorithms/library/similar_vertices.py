@@ -90,7 +90,7 @@ class _Sharing(Struct, shared="f8[]!", hub_worth="f8[]!", candidates="u4[]!"):
 
 def _memory(parameters: SimilarityParameters, size: Size, engine: str) -> int:
     rows = size.vertices * min(parameters.top_k, size.vertices)
-    return BYTES_PER_ROW * rows + (48 + 20 * thread_count()) * size.vertices + 24 * size.arcs
+    return BYTES_PER_ROW * rows + (24 + 20 * thread_count()) * size.vertices + 20 * size.edges
 
 
 def _run(

@@ -1,7 +1,13 @@
 """Every pair of vertices that a path joins."""
 
 from graphmill.algorithms.declaration import NATIVE, Algorithm, Answer, Context
-from graphmill.algorithms.rows import RowParameters, RowSummary, connected_pairs, pair_memory
+from graphmill.algorithms.rows import (
+    BYTES_PER_PAIR,
+    RowParameters,
+    RowSummary,
+    connected_pairs,
+    pair_memory,
+)
 from graphmill.projection.graph import Projection
 
 
@@ -20,7 +26,7 @@ ALGORITHM = Algorithm(
     engines=(NATIVE,),
     takes_weights=False,
     columns=lambda parameters, scope: [],
-    memory=pair_memory,
+    memory=lambda parameters, size, engine: pair_memory(parameters, size, BYTES_PER_PAIR),
     run=_run,
     shape="edges",
 )

@@ -30,8 +30,9 @@ class Summary(BaseModel):
 
 def _memory(parameters: Parameters, size: Size, engine: str) -> int:
     if engine == NATIVE:
-        return (80 + 9 * thread_count()) * size.vertices + 32 * size.arcs
-    return 96 * size.vertices + 44 * size.arcs
+        per_edge = 30 if size.as_stored else 42
+        return (44 + 9 * thread_count()) * size.vertices + per_edge * size.edges
+    return 88 * size.vertices + 36 * size.edges
 
 
 def _run(graph: Projection, parameters: Parameters, engine: str, context: Context) -> Answer:

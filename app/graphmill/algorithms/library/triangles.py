@@ -12,7 +12,7 @@ from graphmill.algorithms.declaration import (
     ignoring_direction,
 )
 from graphmill.algorithms.library import triangle_count
-from graphmill.algorithms.rows import BYTES_PER_ROW, RowParameters, RowSummary, within_limit
+from graphmill.algorithms.rows import BYTES_PER_PAIR, RowParameters, RowSummary, within_limit
 from graphmill.engines.triangles import list_corners, orient
 from graphmill.projection.graph import Projection
 from graphmill.storage.sorting import as_words, gather, sort_words
@@ -24,8 +24,8 @@ def _most_triangles(edges: int) -> int:
 
 
 def _memory(parameters: RowParameters, size: Size, engine: str) -> int:
-    rows = min(parameters.max_rows, _most_triangles(size.arcs))
-    return BYTES_PER_ROW * rows + triangle_count.ALGORITHM.memory(Parameters(), size, engine)
+    rows = min(parameters.max_rows, _most_triangles(size.edges))
+    return BYTES_PER_PAIR * rows + triangle_count.ALGORITHM.memory(Parameters(), size, engine)
 
 
 def _run(graph: Projection, parameters: RowParameters, engine: str, context: Context) -> Answer:

@@ -57,7 +57,7 @@ class Summary(ComponentSummary):
 
 
 def _memory(parameters: ComponentParameters, size: Size, engine: str) -> int:
-    return 36 * size.vertices + (0 if parameters.max_degree is None else 6) * size.arcs
+    return 36 * size.vertices + (0 if parameters.max_degree is None else 10) * size.edges
 
 
 def _limits(graph: Projection, parameters: ComponentParameters) -> dict[str, int]:
