@@ -37,6 +37,15 @@ def test_components_and_distances(graph, form, check):
     check(graph, form)
 
 
+# The six other cases add minutes, at two Spark jobs a round.
+QUICK_RANKS = [case for case in published.GRAPHX if case["name"].endswith("loop-with-sink")]
+
+
+@pytest.mark.parametrize("case", QUICK_RANKS, ids=lambda case: case["name"])
+def test_graphx_pagerank(graph, case):
+    published.test_graphx_pagerank(graph, case)
+
+
 @published.graphx("scc", "wcc")
 def test_graphx_groups(graph, case):
     published.test_graphx_groups(graph, case)
