@@ -10,6 +10,8 @@ from graphmill.datatypes import INT64_MAX
 from graphmill.errors import quoted
 
 MAX_KEY_BYTES = 4096
+# Keys that are pasted from a page or a sheet bring no-break, wide and zero-width spaces along.
+KEY_PADDING = " \t\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,99}")
 _PLAINER = {
     "value_error.extra": "there is no such field; check its spelling",
@@ -57,7 +59,7 @@ class Key(_Checked):
 
     @classmethod
     def check(cls, value: object) -> str:
-        key = str(value) if type(value) is int else super().check(value).strip(" \t")
+        key = str(value) if type(value) is int else super().check(value).strip(KEY_PADDING)
         if not 0 < len(key.encode()) <= MAX_KEY_BYTES:
             raise ValueError(f"a key has 1 to {MAX_KEY_BYTES} bytes, unlike {quoted(value)}")
         return key

@@ -34,6 +34,12 @@ def test_every_type_reads_back_exactly(graph):
     assert {name: row[name] for name in TYPES} == values | {"t": "2022-01-31T09:30:00Z"}
 
 
+def test_a_key_is_the_same_whatever_kind_of_space_is_around_it(graph):
+    graph.write(vertices=[user(1, n=5), user("\xa01\u200b", s="a")])
+    assert [(row["id"], row["n"], row["s"]) for row in graph.rows("user")] == [("user#1", 5, "a")]
+    assert graph.query('V("\xa0user#1").hasLabel("user").count()') == [1]
+
+
 def test_a_vertex_write_merges_and_null_clears(graph):
     graph.load("user", "id,n,s,d\n1,5,a,2022-01-31\n")
     graph.write(vertices=[user(1, s="b"), user("1", x=2), user(2, x=1.5)])

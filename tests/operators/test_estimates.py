@@ -1,13 +1,9 @@
 """A transform's estimate of memory is close to the peak that its run is then measured at."""
 
-import os
-import signal
-from contextlib import suppress
-
 import pytest
 
-from tests.driving import START_SECONDS, Graph, Server, answer, eventually
-from tests.processes import run_processes
+from tests.driving import Graph, answer
+from tests.worker.peaks import FACTOR, estimate_over_peak, measuring_server
 from tests.worker.ranking import random_edges
 
 JOBS = {
@@ -30,7 +26,7 @@ JOBS = {
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("measured"), run_slots=1) as server:
+    with measuring_server(tmp_path_factory.mktemp("measured")) as server:
         graph = Graph(server.api, "g")
         graph.load("knows", random_edges(2_000_000, 1_000_000), filename="knows.parquet")
         yield server, graph
@@ -41,11 +37,4 @@ def test_an_estimate_is_within_a_factor_of_one_and_a_half(measured, name):
     server, graph = measured
     steps = [s | {"edges": "knows", "result": f"{name}_{n}"} for n, s in enumerate(JOBS[name])]
     answer(graph.post("/jobs", {"name": name, "kind": "transform", "steps": steps}))
-    estimate = answer(graph.get(f"/jobs/{name}/estimate"))["memory_bytes"]
-    # A process that has worked before holds free memory, which would hide part of the peak.
-    (used,) = eventually(lambda: run_processes(server), START_SECONDS)
-    with suppress(ProcessLookupError):
-        os.kill(used, signal.SIGKILL)
-    eventually(lambda: set(run_processes(server)) - {used})
-    peak = graph.run(name)["usage"]["peak_memory_bytes"]
-    assert 1 / 1.5 <= estimate / peak <= 1.5
+    assert 1 / FACTOR <= estimate_over_peak(server, graph, name) <= FACTOR

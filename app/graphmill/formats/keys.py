@@ -10,9 +10,8 @@ from graphmill.formats.cells import plain_integers
 from graphmill.formats.sources import Block
 from graphmill.formats.values import EXACT, TEXT, Spelling, read
 from graphmill.formats.writing import as_text, bytes_among
+from graphmill.inputs import KEY_PADDING
 
-# Keys that are pasted from a page or a sheet bring no-break, wide and zero-width spaces along.
-_PADDING = " \t\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 
 
@@ -28,7 +27,7 @@ def trimmed(keys: pa.Array) -> pa.Array:
     """With no spaces around them, and with null for each empty one."""
     if keys.type != TEXT:
         return keys
-    keys = pc.utf8_trim(keys, _PADDING)
+    keys = pc.utf8_trim(keys, KEY_PADDING)
     empty = pc.or_(pc.equal(keys, ""), pc.equal(keys, "\\N"))
     return pc.if_else(empty, None, keys) if pc.any(empty).as_py() else keys
 

@@ -139,7 +139,7 @@ class Tally:
         parameters = algorithm.parameters.parse_obj(step.parameters)
         arcs = edges * (2 if step.direction == "undirected" else 1)
         engine = step.engine or parameters.engines(algorithm.engines)[0]
-        size = Size(self._vertices, arcs, step.weight is not None)
+        size = Size(self._vertices, arcs, step.weight is not None, arcs - edges)
         return algorithm.memory(parameters, size, engine)
 
     def _width(self, column: Column) -> float:

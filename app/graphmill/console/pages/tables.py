@@ -11,6 +11,7 @@ from graphmill.console.rendering import VISIT, Visit
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Gone, Invalid, NotFound
 from graphmill.graphs.tables import list_versions, read_table
+from graphmill.inputs import KEY_PADDING
 from graphmill.query.diffs.comparison import Options
 from graphmill.query.diffs.reading import Diff, Span
 from graphmill.query.distributions import distribution_of, plottable
@@ -43,7 +44,7 @@ def rows(
     if table.version is None and version is None:
         return visit.page("table.html", graph, table=table, source=source, snapshot=None)
     reading = Reading.open(visit.store, graph, name, version, cursor)
-    snapshot, id = reading.table, (id or "").strip(" \t")
+    snapshot, id = reading.table, (id or "").strip(KEY_PADDING)
     if order is None and (column := leading_column(snapshot.layout)):
         order = column.name if column.unreachable else f"-{column.name}"
     page, problem = None, None

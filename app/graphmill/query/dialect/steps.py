@@ -9,6 +9,7 @@ import orjson
 
 from graphmill.datatypes import INT64_MAX
 from graphmill.errors import Invalid, quoted
+from graphmill.inputs import KEY_PADDING
 
 Scalar = str | int | float | bool
 
@@ -91,7 +92,7 @@ class Step:
 
 def decoded(key: str) -> str:
     """A written key. The SDKs percent-encode those, so that they can hold the separators."""
-    return unquote(key.strip(" \t"))
+    return unquote(key.strip(KEY_PADDING))
 
 
 def inner_json(text: str) -> Any:
