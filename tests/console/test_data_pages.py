@@ -94,7 +94,7 @@ def test_a_result_is_searched_compared_and_rolled_back(tab, friends):
     assert [row[0] for row in tab.rows("#rows")] == ["user#8", "user#9"]
     tab.click("Export")
     with tab.page.expect_download() as download:
-        tab.click("CSV")
+        tab.click("CSV, for programs")
     assert download.value.path().read_text().splitlines()[1:] == [
         "user#8,user#8,2",
         "user#9,user#8,2",

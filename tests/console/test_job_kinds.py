@@ -88,7 +88,7 @@ def test_rules_are_corrected_at_their_line_and_give_plain_rows(tab, friends):
     assert tab.button("Look up").count() == 0
     tab.click("Export")
     with tab.page.expect_download() as download:
-        tab.click("Excel")
+        tab.click("Spreadsheet")
     assert download.value.suggested_filename.endswith(".xlsx")
 
     friends.run("rules")
