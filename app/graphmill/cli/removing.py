@@ -17,7 +17,6 @@ _LEFT_TO_DO = {
     "files_to_clear": "Erase them from these files too, which rules read",
     "jobs_to_edit": "These jobs still name an erased vertex",
     "columns_to_check": "Text in these columns may still be about an erased vertex",
-    "results_to_check": "Other rows of these results may have numbers or dates copied from one",
 }
 
 
