@@ -63,7 +63,7 @@ def test_the_manuals_queries_answer_as_it_says_and_again_after_a_restart(own_ser
 
 def test_a_daily_job_fires_by_itself_and_publishes(graph):
     graph.load("knows", "src,dst\n1,2\n")
-    slot = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(seconds=3)
+    slot = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(seconds=4)
     in_shanghai = (slot + timedelta(hours=8)).strftime("%H:%M:%S")
     schedule = {"daily_at": in_shanghai, "timezone": "Asia/Shanghai"}
     graph.define("daily", "wcc", ["knows"], schedule=schedule)

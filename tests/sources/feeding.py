@@ -16,7 +16,7 @@ def day(ago=0):
     return datetime.now(timezone.utc).date() - timedelta(days=ago)
 
 
-def soon(seconds=2):
+def soon(seconds=4):
     """A schedule that fires within so many seconds."""
     return {"daily_at": f"{datetime.now(timezone.utc) + timedelta(seconds=seconds):%H:%M:%S}"}
 

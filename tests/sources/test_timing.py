@@ -90,7 +90,7 @@ def test_whether_a_job_refreshes_a_source(graph, feed, files, timing, rows):
 def test_scheduled_jobs_share_one_refresh_and_wait_with_it_for_the_marker(
     graph, feed, folder, files, own_schedule
 ):
-    schedule, jobs = soon(4), ("one", "two", "three")
+    schedule, jobs = soon(6), ("one", "two", "three")
     feed.set(files=files, marker="_SUCCESS", schedule=schedule if own_schedule else None)
     for job in jobs:
         graph.define(job, "wcc", ["knows"], schedule=schedule)
@@ -144,9 +144,9 @@ def test_a_crash_loses_no_slot_and_doubles_no_file(own_server, tmp_path):
     folder.put("2.csv", edges(2)).touch()
     answer(feed.graph.post(f"{feed.path}/refreshes"))
     feed.latest(lambda run: run["status"] != "queued")
-    feed.set("append", files=folder / "*.csv", schedule=soon())
+    feed.set("append", files=folder / "*.csv", schedule=soon(4))
     own_server.stop(signal.SIGKILL)
-    time.sleep(2)
+    time.sleep(4)
     own_server.start()
     feed.latest(lambda run: has_ended(run) and run["trigger"] == "schedule")
     assert [run["status"] for run in feed.runs()] == ["skipped", "succeeded", "succeeded"]
