@@ -14,6 +14,9 @@ from graphmill.projection.graph import Piece
 from graphmill.storage.adjacency import Adjacency, sort_edges
 from graphmill.storage.sorting import gather
 
+_SAMPLE = 1024
+_NO_GROUP = -1
+
 
 def contract(pieces: Sequence[Piece], count: int) -> tuple[Array, Adjacency]:
     """Each vertex's group, and the distinct edges between groups, ignoring direction."""
@@ -22,14 +25,25 @@ def contract(pieces: Sequence[Piece], count: int) -> tuple[Array, Adjacency]:
         for lists, last in ((piece.edges, False), (piece.incoming or piece.edges, True)):
             _merge_with_one(lists.offsets, lists.neighbors, last, piece.moves, groups)
     group_count = _number_groups(groups)
-    found = [np.empty((0, 2), np.uint32)]
+    giant, found = _giant(groups), [np.empty((0, 2), np.uint32)]
     for piece in pieces:
-        edges = piece.edges
         local = gather(groups, np.minimum(piece.moves, count - 1))
-        search = partial(_edges_between, edges.offsets, edges.neighbors, local)
-        found += parallel_map(search, map(np.array, weighted_spans(edges.offsets)))
+        sides, skipped = [piece.edges], _NO_GROUP
+        # An edge between groups has an end outside the giant one, and is found from that end.
+        if giant != _NO_GROUP and piece.incoming is not None:
+            sides, skipped = [piece.edges, piece.incoming], giant
+        for lists in sides:
+            search = partial(_edges_between, lists.offsets, lists.neighbors, local, skipped)
+            found += parallel_map(search, map(np.array, weighted_spans(lists.offsets)))
     sources, targets = (np.concatenate([pairs[:, end] for pairs in found]) for end in (0, 1))
     return groups, sort_edges(sources, targets, group_count, unique=True)[0]
+
+
+def _giant(groups: Array) -> int:
+    """The group that seems to hold most of the vertices, if one does. Only speed depends on it."""
+    sample = np.sort(groups[:: 1 + len(groups) // _SAMPLE])
+    middle = sample[len(sample) // 2]
+    return int(middle) if 2 * np.count_nonzero(sample == middle) > len(sample) else _NO_GROUP
 
 
 @kernel()
@@ -65,12 +79,16 @@ def _number_groups(parents: Array) -> int:
     return count
 
 
-@kernel("i8[], u4[], u4[], i8[]")
-def _edges_between(offsets: Array, neighbors: Array, groups: Array, span: Array) -> Array:
+@kernel("i8[], u4[], u4[], i8, i8[]")
+def _edges_between(
+    offsets: Array, neighbors: Array, groups: Array, skipped: int, span: Array
+) -> Array:
     # Only the pages that are written to take memory.
     pairs, count = np.empty((offsets[span[1]] - offsets[span[0]], 2), np.uint32), 0
     for vertex in range(span[0], span[1]):
         ours = groups[vertex]
+        if ours == skipped:
+            continue
         for place in range(np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1])):
             theirs = groups[neighbors[place]]
             if theirs != ours:
