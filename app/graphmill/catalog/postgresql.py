@@ -25,6 +25,8 @@ _SSL_MODES = ("disable", "require", "verify-ca", "verify-full")
 # SQLSTATE classes: connection, authorisation, no such database, resources, lock, shutdown, I/O.
 _UNAVAILABLE = ("08", "28", "3D", "53", "55P03", "57", "58", "25006", "42501")
 _DISK_FULL = "53100"
+# pg8000 1.29 lets some errors of its socket through as they are.
+_CUT_OFF = (pg8000.InterfaceError, OSError)
 
 
 class Postgresql:
@@ -71,6 +73,16 @@ class Postgresql:
         return seq
 
 
+class _Pool(sa.pool.QueuePool):
+    def connect(self) -> Any:
+        """SQLAlchemy 1.4 tells no listener of errors in its own first queries, or of a socket's."""
+        try:
+            return super().connect()  # type: ignore[no-untyped-call]
+        except (sa.exc.DBAPIError, OSError) as error:
+            _explain(getattr(error, "orig", error))
+            raise
+
+
 def _engine(address: URL, options: dict[str, Any], **pool: Any) -> Any:
     engine = sa.create_engine(
         address,
@@ -80,11 +92,12 @@ def _engine(address: URL, options: dict[str, Any], **pool: Any) -> Any:
         connect_args=options,
         json_serializer=_to_json,
         hide_parameters=True,
+        poolclass=_Pool,
         pool_timeout=_SOCKET_SECONDS,
         **pool,
     )
     sa.event.listen(engine, "connect", lambda connection, _: connection.run(_SESSION))
-    sa.event.listen(engine, "handle_error", _explain)
+    sa.event.listen(engine, "handle_error", _handle_error)
     return engine
 
 
@@ -130,17 +143,24 @@ def _tls(mode: str, authority: str | None) -> ssl.SSLContext | None:
     return context
 
 
-def _explain(context: Any) -> None:
-    """Raise what an operator can mend in its own terms."""
+def _handle_error(context: Any) -> None:
     error = context.original_exception
-    fields = error.args[0] if error.args and isinstance(error.args[0], dict) else {}
+    context.is_disconnect = isinstance(error, _CUT_OFF) or _fields(error).get("S") == "FATAL"
+    _explain(error)
+
+
+def _fields(error: Exception) -> dict[str, str]:
+    """What the server said, by the protocol's one-letter codes."""
+    return error.args[0] if error.args and isinstance(error.args[0], dict) else {}
+
+
+def _explain(error: Exception) -> None:
+    """Raise what an operator can mend in its own terms."""
+    fields = _fields(error)
     state = fields.get("C", "")
     if state == _DISK_FULL:
         raise disk_full("PostgreSQL's disk") from error
-    # pg8000 1.29 lets some errors of its socket through as they are.
-    cut_off = isinstance(error, (pg8000.InterfaceError, OSError))
-    context.is_disconnect = cut_off or fields.get("S") == "FATAL"
-    if cut_off or state.startswith(_UNAVAILABLE):
+    if isinstance(error, _CUT_OFF) or state.startswith(_UNAVAILABLE):
         cause = fields.get("M") or ("it cannot be reached" + " over SSL" * ("SSL" in str(error)))
         raise Unavailable(
             f"PostgreSQL cannot be used: {cause}. Check the server and GRAPHMILL_DATABASE_URL, "
