@@ -42,7 +42,7 @@ def cutting(url, requests, reset):
 
 
 @pytest.mark.parametrize("reset", [False, True], ids=["closed", "reset"])
-def test_a_connection_that_is_lost_at_any_step_is_an_outage(postgresql, reset):
+def test_a_connection_that_is_lost_at_any_step_is_an_outage(postgresql, reset, caplog):
     database = postgresql.new_database()
     for requests in itertools.count():
         with cutting(database, requests, reset) as url, closing(Catalog(url)) as catalog:
@@ -55,3 +55,4 @@ def test_a_connection_that_is_lost_at_any_step_is_an_outage(postgresql, reset):
                 assert "PostgreSQL cannot be used: it cannot be reached" in str(error)
     # Signing in takes three requests, and SQLAlchemy's own questions follow.
     assert requests > 5
+    assert caplog.text == ""

@@ -35,7 +35,7 @@ class Postgresql:
     def __init__(self, url: str) -> None:
         address, options = read_url(url)
         # pg8000 1.29 fails to close a connection that is cut off, and the pool logs each trace.
-        logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
+        logging.getLogger(f"{__name__}.{_Pool.__name__}").setLevel(logging.CRITICAL)
         self.engine = _engine(address, options, pool_size=4, max_overflow=6)
         # The clock is read inside transactions, and in the event loop, so it never waits for them.
         self._clock_engine = _engine(address, options, pool_size=2, max_overflow=0)
