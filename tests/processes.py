@@ -60,8 +60,25 @@ def run_processes(server):
     return found
 
 
+def status(pid):
+    """The state of a process or thread, and its parent. One that has ended is in state X."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        state, parent, *_ = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return state, int(parent)
+    return "X", 0
+
+
 def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+    return status(pid)[0] in "XZ"
+
+
+def is_stopped(pid):
+    return all(status(thread)[0] in "TXZ" for thread in os.listdir(f"/proc/{pid}/task"))
+
+
+def files_held(pid):
+    """How many descriptors it has open and segment files mapped. Nothing, if it has ended."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        mapped = Path(f"/proc/{pid}/maps").read_text().count("/segments/")
+        return mapped + len(os.listdir(f"/proc/{pid}/fd"))
+    return 0

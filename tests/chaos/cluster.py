@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from tests.driving import START_SECONDS, Server, eventually
-from tests.processes import Worker, descendants, run_processes
+from tests.processes import Worker, descendants, run_processes, status
 
 SETTINGS = {"lease_seconds": 2, "retry_seconds": 0.05, "keep_versions": 3, "shutdown_seconds": 0}
 
@@ -83,20 +83,13 @@ class Cluster:
             return False
         deadline = time.monotonic() + 0.3
         while time.monotonic() < deadline:
-            busy = [pid for pid in run_processes(member) if _status(pid)[0] in "RD"]
+            busy = [pid for pid in run_processes(member) if status(pid)[0] in "RD"]
             if busy and any((member.data_dir / "scratch").iterdir()):
                 pid = random.choice(busy)
-                pid = int(_status(pid)[1]) if kind == "forkserver" else pid
+                pid = status(pid)[1] if kind == "forkserver" else pid
                 if pid in descendants(member.process.pid):
                     with suppress(ProcessLookupError):
                         os.kill(pid, signal.SIGKILL)
                         return True
             time.sleep(0.002)
         return False
-
-
-def _status(pid):
-    """Its state and its parent."""
-    with suppress(OSError), open(f"/proc/{pid}/stat") as file:
-        return file.read().rpartition(")")[2].split()[:2]
-    return "X", 0

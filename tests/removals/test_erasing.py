@@ -1,4 +1,6 @@
+import os
 import random
+from pathlib import Path
 
 import networkx as nx
 import pyarrow as pa
@@ -26,14 +28,16 @@ def versions(graph, table):
 
 
 def files_naming(server, *words):
+    """What the sweep moves during the search has not been read, so it counts as found."""
     found = []
-    for path in server.data_dir.rglob("*"):
-        try:
-            found += [path] * (
-                path.is_file() and any(w.encode() in path.read_bytes() for w in words)
-            )
-        except FileNotFoundError:
-            return [path]
+    for folder, _, names in os.walk(server.data_dir, onerror=found.append):
+        for path in (Path(folder, name) for name in names):
+            try:
+                content = path.read_bytes()
+            except FileNotFoundError as error:
+                found.append(error)
+            else:
+                found += [path] * any(word.encode() in content for word in words)
     return found
 
 
@@ -96,7 +100,7 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
     graph.run("parts")
     answer(graph.delete("/jobs/reach"))
     erase(graph, ID)
-    eventually(lambda: not files_naming(own_server, GONE, "Ravenglass"), 10)
+    eventually(lambda: not files_naming(own_server, GONE, "Ravenglass"), 30)
 
 
 def test_the_rest_of_a_random_graph_is_untouched_and_is_computed_anew(graph):

@@ -7,12 +7,19 @@ import subprocess
 import time
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
-from pathlib import Path
 
 import pytest
 
 from tests.driving import START_SECONDS, answer, eventually
-from tests.processes import COMMAND, Worker, descendants, is_gone, run_processes
+from tests.processes import (
+    COMMAND,
+    Worker,
+    descendants,
+    files_held,
+    is_gone,
+    is_stopped,
+    run_processes,
+)
 from tests.worker.ranking import change, log_of, start_endless, wait_for
 
 
@@ -107,7 +114,7 @@ def test_a_worker_that_lost_its_lease_cannot_publish(own_server, ranked):
         with closing(sqlite3.connect(own_server.data_dir / "catalog.db", 60)) as catalog:
             catalog.execute("BEGIN IMMEDIATE")
             stalled.process.send_signal(signal.SIGSTOP)
-            eventually(lambda: all_stopped(stalled.process.pid))
+            eventually(lambda: is_stopped(stalled.process.pid))
         os.kill(child, signal.SIGCONT)
         try:
             with Worker(own_server, "fresh") as fresh:
@@ -118,11 +125,6 @@ def test_a_worker_that_lost_its_lease_cannot_publish(own_server, ranked):
     assert "stopped answering" in log_of(ranked, run)
     assert answer(ranked.api.get(path)) == run
     assert len(answer(ranked.get("/tables/ranks_result/versions"))["data"]) == versions + 1
-
-
-def all_stopped(pid):
-    stats = Path(f"/proc/{pid}/task").glob("*/stat")
-    return all(stat.read_text().rpartition(")")[2].split()[0] == "T" for stat in stats)
 
 
 def test_a_slot_that_passed_while_the_service_was_down_gives_one_run(own_server, ranked):
@@ -138,9 +140,7 @@ def test_a_slot_that_passed_while_the_service_was_down_gives_one_run(own_server,
 def test_fifty_runs_leave_no_more_files_or_descriptors_than_ten(own_server, ranked):
     def footprint():
         eventually(lambda: len(list((own_server.data_dir / "segments").iterdir())) == 1 + 7)
-        pids = [own_server.process.pid, *run_processes(own_server)]
-        maps = [Path(f"/proc/{pid}/maps").read_text().count("/segments/") for pid in pids]
-        return sum(maps) + sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids)
+        return sum(map(files_held, [own_server.process.pid, *run_processes(own_server)]))
 
     def footprint_after(runs):
         for _ in range(runs):
