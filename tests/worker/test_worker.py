@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 from datetime import datetime, timedelta, timezone
@@ -98,6 +99,33 @@ def test_a_signal_to_the_whole_group_ends_a_starting_worker_quietly(own_server, 
             f"Graphmill is working on {own_server.data_dir}"
         ]
     assert worker.returncode == 0
+
+
+def test_a_worker_stops_in_good_order_wherever_a_signal_interrupts_it(own_server):
+    line = [sys.executable, "-c", SIGNALLED_AT_EVERY_LINE, "worker"]
+    done = subprocess.run(line, env=own_server.environment, stderr=subprocess.PIPE, timeout=120)
+    assert done.stderr.decode() == f"Graphmill is working on {own_server.data_dir}\n"
+    assert done.returncode == 0
+
+
+SIGNALLED_AT_EVERY_LINE = """
+import runpy, signal, sys
+
+def interrupt(*_):
+    signal.raise_signal(signal.SIGTERM)
+    return interrupt
+
+def install(number, handler, original=signal.signal):
+    original(number, handler)
+    if number == signal.SIGTERM:
+        sys.settrace(interrupt)
+
+signal.signal = install
+try:
+    runpy.run_module("graphmill", run_name="__main__")
+finally:
+    sys.settrace(None)
+"""
 
 
 def test_a_worker_that_lost_its_lease_cannot_publish(own_server, ranked):

@@ -2,7 +2,7 @@
 
 import signal
 import socket
-import threading
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
@@ -45,13 +45,14 @@ def worker(
 
     from graphmill.worker.worker import working
 
-    stop = threading.Event()
+    # Not an `Event`: a handler may interrupt this thread while it holds that very event's lock.
+    caught: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda number, _: caught.append(number))
     with working(store):
         note(f"Graphmill is working on {store.folders.root}")
-        while not stop.wait(0.2):
-            pass
+        while not caught:
+            time.sleep(0.2)
 
 
 def backup(
