@@ -73,7 +73,7 @@ def is_gone(pid):
 
 
 def is_stopped(pid):
-    return all(status(thread)[0] in "TXZ" for thread in os.listdir(f"/proc/{pid}/task"))
+    return all(status(thread)[0] in "TX" for thread in os.listdir(f"/proc/{pid}/task"))
 
 
 def files_held(pid):

@@ -116,4 +116,4 @@ def test_copies_that_cannot_be_traced_are_dropped_and_made_anew(own_server, tmp_
     eventually(lambda: users.get("/tables/names/rows").is_success)
     assert [row["N"] for row in users.rows("names")] == ["Bo", "Cy", "Marie"]
     assert users.column("bosses", "boss_name") == {MARIE: "Cy", CY: "Bo"}
-    eventually(lambda: not files_naming(own_server, "Annabel"), 30)
+    eventually(lambda: not files_naming(own_server, "Annabel"), 20)

@@ -100,7 +100,7 @@ def test_no_table_version_cache_record_or_file_names_an_erased_vertex(own_server
     graph.run("parts")
     answer(graph.delete("/jobs/reach"))
     erase(graph, ID)
-    eventually(lambda: not files_naming(own_server, GONE, "Ravenglass"), 30)
+    eventually(lambda: not files_naming(own_server, GONE, "Ravenglass"), 10)
 
 
 def test_the_rest_of_a_random_graph_is_untouched_and_is_computed_anew(graph):
